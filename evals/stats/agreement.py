@@ -7,6 +7,8 @@ from math import sqrt
 
 # Rows are the gold classes, columns the judge's.
 Confusion = Sequence[Sequence[int]]
+# A confusion matrix whose counts may be fractional, as they are once a prior is added.
+Table = Sequence[Sequence[float]]
 # The classes that its annotators gave, for each item.
 Units = Sequence[Sequence[int]]
 
@@ -32,18 +34,35 @@ def cohen_kappa(confusion: Confusion) -> Fraction | None:
 def kappa_standard_error(confusion: Confusion) -> float | None:
     """The large-sample (delta method) standard error of κ."""
     kappa = cohen_kappa(confusion)
-    by_people, by_judge = margins(confusion)
-    total = sum(by_people)
+    total = sum(margins(confusion)[0])
     if kappa is None or total < 2:
         return None
-    chance = sum(people * judge for people, judge in zip(by_people, by_judge, strict=True)) / total**2
-    shortfall = float(1 - kappa) / total
-    influences = [
-        (((gold == judged) - shortfall * (by_judge[gold] + by_people[judged])) / (1 - chance), int(count))
-        for gold, row in enumerate(confusion)
-        for judged, count in enumerate(row)
+    return kappa_spread(confusion, float(kappa)) / sqrt(total)
+
+
+def kappa_spread(table: Table, kappa: float) -> float:
+    """The standard error of a table's κ, times the square root of its item count."""
+    cells = [
+        cell
+        for influences, counts in zip(kappa_influences(table, kappa), table, strict=True)
+        for cell in zip(influences, counts, strict=True)
     ]
-    return sqrt(_sum_of_squares(influences)) / total
+    return sqrt(_sum_of_squares(cells) / sum(count for _, count in cells))
+
+
+def kappa_influences(table: Table, kappa: float) -> list[list[float]]:
+    """How strongly one more item in each cell pulls a table's κ, up to a constant shared by all cells."""
+    total = sum(map(sum, table))
+    by_people = [sum(row) / total for row in table]
+    by_judge = [sum(column) / total for column in zip(*table, strict=True)]
+    chance = sum(people * judge for people, judge in zip(by_people, by_judge, strict=True))
+    return [
+        [
+            ((gold == judged) - (1 - kappa) * (by_judge[gold] + by_people[judged])) / (1 - chance)
+            for judged in range(len(table))
+        ]
+        for gold in range(len(table))
+    ]
 
 
 def krippendorff_alpha(units: Units) -> Fraction | None:
@@ -111,7 +130,7 @@ def _disagreement(pattern: tuple[int, ...]) -> Fraction:
     return Fraction(_differing_pairs(Counter(pattern)), len(pattern) - 1)
 
 
-def _sum_of_squares(weighted_values: Sequence[tuple[float, int]]) -> float:
+def _sum_of_squares(weighted_values: Sequence[tuple[float, float]]) -> float:
     """Squared deviations from the mean, for (value, how many times it occurs) pairs."""
     total = sum(count for _, count in weighted_values)
     mean = sum(value * count for value, count in weighted_values) / total
