@@ -1,4 +1,4 @@
-"""Each class's share of the traffic: by the judge, by people, and by the judge corrected with their labels."""
+"""Each class's share of the traffic: by the judge, by people, and corrected for the judge's bias."""
 
 from collections.abc import Sequence
 

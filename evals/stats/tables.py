@@ -28,7 +28,7 @@ def used_classes(confusion: Confusion) -> Floats:
 
 
 def with_prior(table: Floats | Integers) -> Floats:
-    return table + PRIOR_ITEMS / table.size
+    return table.astype(np.float64) + PRIOR_ITEMS / table.size
 
 
 def kappa_of(tables: Floats | Integers) -> Floats:
