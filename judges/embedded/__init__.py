@@ -1,0 +1,8 @@
+"""The embedded judge: compares an answer with its reference by rules, with no model and no network."""
+
+from judges.embedded.grading import Grade, grade
+
+# Raise this whenever a change to the rules changes a verdict: it makes the judge a new subject.
+VERSION = "1"
+
+__all__ = ["VERSION", "Grade", "grade"]

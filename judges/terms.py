@@ -1,0 +1,123 @@
+"""Split text into terms that compare equal across case, accents, plurals and ways of writing a number."""
+
+import re
+from dataclasses import dataclass
+
+from judges.normalise import UNSPACED, WORD_CHARACTER, unaccented
+from judges.numerals import DIGITS, ORDINALS, read_number
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = word_set(
+    "a an the of in on at to for from by with as and or but is are was were be been being am it its this "
+    "that these those he she they them his her their i we you your my our me him us who whom whose which "
+    "what when where why how do does did has have had will would can could should shall might must there "
+    "here than then so such also into onto about around approximately roughly circa between during within "
+    "if while each some any very via per both either through"
+)
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_SPELLINGS = {month[:3]: month for month in MONTHS} | {
+    **{"sept": "september", "%": "percent", "$": "dollar", "€": "euro", "£": "pound", "&": "and"},
+    **{"st": "saint", "mt": "mount", "bce": "bc", "ce": "ad", "men": "man", "women": "woman"},
+    **{"children": "child", "feet": "foot", "teeth": "tooth", "mice": "mouse", "geese": "goose"},
+    **{"grey": "gray", "cannot": "not", "tv": "television"},
+}
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        # UTF-8 that was once read as Latin-1 leaves this before a no-break space.
+        (r"(?<=\d)A(?= )", ""),
+        (r"(?i)\b(?:ca|wo)n't\b|n't\b", " not"),
+        (r"(?i)'(?:s|m|re|ve|ll|d)\b", ""),
+        (r"(?<=[^\W\d])'(?=[^\W\d])", ""),
+        (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
+        (r"(?i)\bper cent\b", "percent"),
+        (r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2"),
+        (
+            r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b",
+            lambda date: f"{date[3]} {MONTHS[int(date[2]) - 1]} {date[1]}",
+        ),
+        # A short second year: 1914-18.
+        (r"\b(1\d|20)(\d\d) ?- ?(\d\d)\b(?![-.,]\d)", r"\1\2 to \1\3"),
+    )
+]
+_TOKEN = re.compile(
+    rf"(?<![\w/])\d++/\d++(?![\w/])|(?:(?<![^\s(=${{])(?<!\d )-)?(?:{DIGITS}|(?<![\w.])\.\d++)"
+    rf"|(?:(?!\d){WORD_CHARACTER})++(?:\+\+|#)?|[{UNSPACED}%$€£&]|[,;:!?()\n=]|\.(?!\w)"
+)
+_PAUSES = frozenset(",:()=")
+_STOPS = frozenset(".;!?\n")
+_ABBREVIATIONS = word_set("dr mr mrs ms st mt jr sr vs prof")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    written: str
+    key: str  # what is compared: a stem, or a number's digits
+    value: float | None
+    sentence: int
+    clause: int
+
+    @property
+    def is_content(self) -> bool:
+        is_acronym = len(self.written) > 1 and self.written.isupper()
+        return is_acronym or self.written.lower() not in FUNCTION_WORDS
+
+    @property
+    def is_capitalised(self) -> bool:
+        return self.written[0].isupper()
+
+    @property
+    def is_ordinal(self) -> bool:
+        return self.written.lower() in ORDINALS
+
+
+def split_terms(text: str) -> list[Term]:
+    text = unaccented(text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    written = _TOKEN.findall(text)
+    tokens = [token.casefold() for token in written]
+    terms: list[Term] = []
+    sentence = clause = index = 0
+    while index < len(tokens):
+        token, end = tokens[index], index + 1
+        if token in _PAUSES or token in _STOPS:
+            if not (token == "." and index and _is_abbreviation(tokens[index - 1])):
+                clause += 1
+                sentence += token in _STOPS
+        elif number := read_number(tokens, index):
+            value, end = number
+            terms.append(Term(" ".join(written[index:end]), f"{value:.15g}", value, sentence, clause))
+        else:
+            terms.append(Term(written[index], stem(token), None, sentence, clause))
+        index = end
+    return terms
+
+
+def _is_abbreviation(token: str) -> bool:
+    return (len(token) == 1 and token.isalpha()) or token in _ABBREVIATIONS or _SPELLINGS.get(token) in MONTHS
+
+
+def stem(word: str) -> str:
+    """A lower-case word without its plural ending, in one spelling."""
+    word = _SPELLINGS.get(word, word)
+    if len(word) <= 3:
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes", "oes")) and len(word) > 4:
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+
+
+def split_reference(reference: str) -> list[list[str]]:
+    """The required claims, each as its acceptable alternatives."""
+    claims = ([part for part in line.split(" | ") if part.strip()] for line in reference.splitlines())
+    return [claim for claim in claims if claim]
