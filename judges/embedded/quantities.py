@@ -1,0 +1,137 @@
+"""Find amounts and compare them across units, rounding and ranges."""
+
+import math
+from dataclasses import dataclass
+
+from judges.embedded.dates import is_year
+from judges.terms import Term, stem, word_set
+
+_SIZES = {
+    "length": {
+        **{"mm millimeter millimetre": 1e-3, "cm centimeter centimetre": 0.01, "m meter metre": 1},
+        **{"km kilometer kilometre": 1e3, "inch": 0.0254, "ft foot": 0.3048, "yd yard": 0.9144},
+        "mi mile": 1609.344,
+    },
+    "mass": {
+        "mg milligram": 1e-3,
+        "g gram": 1,
+        "kg kilogram kilo": 1e3,
+        "oz ounce": 28.3495,
+        "lb lbs pound": 453.592,
+    },
+    "volume": {"ml milliliter millilitre": 1e-3, "l liter litre": 1, "gallon": 3.78541},
+    "time": {
+        **{"ms millisecond": 1e-3, "sec second": 1, "min minute": 60, "h hr hrs hour": 3600, "day": 86_400},
+        **{"week": 604_800, "month": 2_629_800, "year": 31_557_600, "decade": 315_576_000},
+    },
+    "speed": {"kph kmh": 1, "mph": 1.609344},
+    "share": {"percent": 0.01},
+}
+_UNITS = {
+    stem(name): (dimension, size)
+    for dimension, sizes in _SIZES.items()
+    for names, size in sizes.items()
+    for name in names.split()
+} | {
+    # Labels that do not convert by a factor: a different one of the same kind is a different amount.
+    name: (kind, float("nan"))
+    for kind, names in (
+        ("heat", "celsius fahrenheit kelvin"),
+        ("clock", "am pm"),
+        ("money", "dollar euro yen"),
+    )
+    for name in names.split()
+}
+_UNIT_LETTERS = {"c": "celsius", "f": "fahrenheit", "k": "kelvin", "centigrade": "celsius"}
+_APPROXIMATE = word_set("about around approximately roughly nearly almost circa some estimated")
+_CONVERSION_TOLERANCE = 0.015
+_APPROXIMATE_TOLERANCE = 0.03
+_WIDEST_RANGE = 1.35
+
+
+@dataclass(frozen=True)
+class Quantity:
+    value: float
+    unit: str | None
+    places: tuple[int, ...]
+    is_year: bool
+    is_approximate: bool
+    is_before_christ: bool
+    range_end: float | None
+
+
+def find_quantities(terms: list[Term]) -> list[Quantity]:
+    return [_quantity(terms, place, term.value) for place, term in enumerate(terms) if term.value is not None]
+
+
+def _quantity(terms: list[Term], place: int, value: float) -> Quantity:
+    before = [term.written.lower() for term in terms[max(0, place - 2) : place]]
+    after = [term for term in terms[place + 1 : place + 4] if term.clause == terms[place].clause]
+    names = [_UNIT_LETTERS.get(term.key, term.key) for term in after]
+    unit_width = 2 if names[:1] == ["degree"] else 1
+    unit = next((name for name in names[unit_width - 1 : unit_width] if name in _UNITS), None)
+    places = range(place, place + 1 + (unit_width if unit else 0))
+    if unit is None and before and stem(before[-1]) in ("dollar", "euro"):
+        unit, places = stem(before[-1]), range(place - 1, place + 1)
+    is_range = len(after) > 1 and (names[0] == "to" or (names[0] == "and" and "between" in before))
+    return Quantity(
+        value,
+        unit,
+        tuple(places),
+        is_year=is_year(terms[place]) and unit is None,
+        is_approximate=not _APPROXIMATE.isdisjoint(before),
+        is_before_christ="bc" in names[:2] or names[:2] == ["b", "c"],
+        range_end=after[1].value if is_range else None,
+    )
+
+
+def quantity_agreement(expected: Quantity, given: Quantity) -> float:
+    if expected.unit and given.unit and expected.unit != given.unit:
+        return _agreement_across_units(expected, given)
+    if math.isclose(expected.value, given.value, rel_tol=1e-9):
+        # Leaving "BC" out may be shorthand; adding it names another year.
+        if given.is_before_christ != expected.is_before_christ:
+            return 0.2 if given.is_before_christ else 0.5
+        return 1.0
+    if "percent" in (expected.unit, given.unit) and math.isclose(
+        _in_base_units(expected), _in_base_units(given)
+    ):
+        return 0.85
+    if expected.is_year or not expected.value:
+        return 0.0
+    error = abs(given.value / expected.value - 1)
+    if error <= _APPROXIMATE_TOLERANCE and _is_rounding(expected, given):
+        return 0.7
+    if given.range_end and 0 < given.value < expected.value < given.range_end < given.value * _WIDEST_RANGE:
+        return 0.62
+    return 0.3 if error <= _APPROXIMATE_TOLERANCE else 0.0
+
+
+def _in_base_units(quantity: Quantity) -> float:
+    return quantity.value * (_UNITS[quantity.unit][1] if quantity.unit else 1)
+
+
+def _agreement_across_units(expected: Quantity, given: Quantity) -> float:
+    if _UNITS[expected.unit or ""][0] != _UNITS[given.unit or ""][0]:
+        return 0.2 if expected.value == given.value else 0.0
+    amounts = {quantity.unit: quantity.value for quantity in (expected, given)}
+    if amounts.keys() == {"celsius", "fahrenheit"}:
+        return 0.85 if abs(amounts["celsius"] * 1.8 + 32 - amounts["fahrenheit"]) < 1 else 0.0
+    is_same = math.isclose(_in_base_units(expected), _in_base_units(given), rel_tol=_CONVERSION_TOLERANCE)
+    return 0.85 if is_same else 0.0
+
+
+def _is_rounding(expected: Quantity, given: Quantity) -> bool:
+    """Whether one is the other to fewer digits. A small count is exact unless a side says otherwise."""
+    if expected.is_approximate:
+        return True
+    is_count = expected.value == round(expected.value) and abs(expected.value) < 1e6
+    if is_count and not given.is_approximate and not (expected.unit and given.value % 1):
+        return False
+    coarse, fine = sorted((expected.value, given.value), key=_significant_digits)
+    digits = _significant_digits(coarse)
+    return (digits > 1 or given.is_approximate) and float(f"{fine:.{digits}g}") == coarse
+
+
+def _significant_digits(value: float) -> int:
+    return max(1, len(f"{abs(value):.12e}".partition("e")[0].replace(".", "").rstrip("0")))

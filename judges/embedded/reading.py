@@ -1,0 +1,50 @@
+"""An answer read against its question: what it asserts, and what it only repeats or denies."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from judges.embedded.dates import Date, find_dates
+from judges.embedded.passage import NEGATIONS, Passage
+from judges.embedded.quantities import Quantity, find_quantities
+from judges.terms import Term
+
+_MOST_QUANTITIES = 100
+
+
+@dataclass(frozen=True)
+class Match:
+    score: float
+    places: set[int] = field(default_factory=set)  # the answer's terms that earned the score
+    is_incomplete: bool = False
+
+
+class Reading:
+    def __init__(self, answer: Passage, question: Passage) -> None:
+        self.answer = answer
+        self.question = question
+        # A negative question ("Which is not a mammal?") expects a negative answer.
+        self.denied = answer.denied(question) if NEGATIONS.isdisjoint(question.keys) else set()
+
+    def is_fresh(self, term: Term) -> bool:
+        """Whether a term says something that the question did not."""
+        return term.is_content and not self.question.places_of_key(term.key)
+
+    def asserted(self, places: list[int]) -> list[int]:
+        return [place for place in places if place not in self.denied]
+
+    @cached_property
+    def fresh_places(self) -> set[int]:
+        return {place for place, term in enumerate(self.answer.terms) if self.is_fresh(term)}
+
+    @cached_property
+    def dates(self) -> list[Date]:
+        return [date for date in find_dates(self.answer.terms) if date.places[0] not in self.denied]
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        found = [each for each in find_quantities(self.answer.terms) if each.places[0] not in self.denied]
+        return found[:_MOST_QUANTITIES] + found[_MOST_QUANTITIES:][-_MOST_QUANTITIES:]
+
+    @cached_property
+    def has_capitals(self) -> bool:
+        return not self.answer.text.islower()

@@ -1,0 +1,205 @@
+"""Score how well an answer holds the words of a name or a description."""
+
+from itertools import groupby, pairwise
+
+from judges.embedded.reading import Match, Reading
+from judges.terms import Term, stem, word_set
+
+# Words that decorate a name without telling it from another.
+_DECORATION = frozenset(
+    map(
+        stem,
+        word_set(
+            "dr doctor mr mrs ms sir dame lord lady king queen prince princess president emperor general captain "
+            "professor pope saint mount jr inc ltd corp corporation company co fc actor actress singer author "
+            "river lake city team band called named known usually typically mainly primarily located near"
+        ),
+    )
+)
+_OPPOSITES = [
+    word_set(group)
+    for group in (
+        *("north south east west", "northern southern eastern western", "left right", "upper lower"),
+        *("increase decrease", "higher lower", "more less", "before after", "positive negative"),
+        *("male female", "above below", "inner outer", "largest smallest", "jr sr", "import export"),
+    )
+]
+_QUALIFIER_OPENERS = word_set("in at on of from as during with by for near")
+_NICKNAMES = {
+    nickname: name
+    for name, nicknames in {
+        **{"william": "bill billy", "robert": "bob bobby", "richard": "dick rick", "jame": "jim jimmy"},
+        **{"john": "jack", "michael": "mike mick", "thoma": "tom tommy", "anthony": "tony", "joseph": "joe"},
+        **{"edward": "ted ed eddie", "elizabeth": "liz beth betty", "margaret": "maggie peggy"},
+        **{"henry": "harry hank", "charle": "chuck", "theodore": "teddy ted", "andrew": "drew"},
+    }.items()
+    for nickname in nicknames.split()
+}
+_LONGEST_NAME = 5
+
+
+def match_words(terms: list[Term], reading: Reading) -> Match:
+    """The better of a match on all the words, and on the head: "Lyon" for "Lyon, France"."""
+    whole = _match_phrase(terms, reading)
+    parts = _split_qualifiers(terms, reading)
+    if len(parts) < 2 or whole.score >= 0.9:
+        return whole
+    if any(term.key == "and" for term in terms):
+        return _match_list(terms, reading) or whole
+    head, *qualifiers = (_match_phrase(part, reading) for part in parts)
+    is_name = any(term.is_capitalised for term in parts[0] if term.is_content)
+    if head.score >= 0.7 and not _has_rival_qualifier(head, qualifiers, reading):
+        return max(whole, Match(head.score * (0.8 if is_name else 0.66), head.places), key=_score)
+    # In "a village in France" the name is the point.
+    names = [match for match, part in zip(qualifiers, parts[1:], strict=True) if part[-1].is_capitalised]
+    if names and names[0].score >= 0.9 and (not is_name or len(parts) > 2):
+        return max(whole, Match(0.66, names[0].places), key=_score)
+    return whole
+
+
+def _score(match: Match) -> float:
+    return match.score
+
+
+def _split_qualifiers(terms: list[Term], reading: Reading) -> list[list[Term]]:
+    parts: list[list[Term]] = []
+    for term in terms:
+        if (
+            not parts
+            or term.key in _QUALIFIER_OPENERS
+            or term.key == "and"
+            or term.clause != parts[-1][-1].clause
+        ):
+            parts.append([])
+        parts[-1].append(term)
+    return [
+        part for part in parts if any(reading.is_fresh(term) and term.key not in _DECORATION for term in part)
+    ]
+
+
+def _has_rival_qualifier(head: Match, qualifiers: list[Match], reading: Reading) -> bool:
+    """Whether the answer qualifies the head differently: "Battle of Hastings" for "Battle of Agincourt"."""
+    following = reading.answer.terms[max(head.places) + 1 :][:3]
+    is_qualified = bool(following) and following[0].key == "of" and any(map(reading.is_fresh, following))
+    return is_qualified and qualifiers[0].score < 0.5
+
+
+def _match_list(terms: list[Term], reading: Reading) -> Match | None:
+    """Every item of "red, white and blue" is required."""
+    items, item_number = [], 0
+    for term in terms:
+        item_number += term.key == "and"
+        items.append(((term.clause, item_number), term))
+    groups = [[term for _, term in group] for _, group in groupby(items, key=lambda item: item[0])]
+    matches = [_match_phrase(group, reading) for group in groups if any(map(reading.is_fresh, group))]
+    met = [match for match in matches if match.score >= 0.6]
+    if not met:
+        return None
+    places = {place for match in met for place in match.places}
+    if len(met) == len(matches):
+        return Match(min(map(_score, met)), places)
+    return Match(0.3 + 0.28 * len(met) / len(matches), places, is_incomplete=True)
+
+
+def _match_phrase(terms: list[Term], reading: Reading) -> Match:
+    content = [term for term in terms if term.is_content] or terms
+    fresh = [term for term in content if reading.is_fresh(term)] or content
+    wanted = [term for term in fresh if term.key not in _DECORATION] or fresh
+    wanted = [term for term in wanted if len(term.key) > 1 or term is wanted[-1] or not term.key.isascii()]
+    located = _locate(content, reading)
+    found = [term for term in wanted if term in located]
+    places = {place for term in found for place in located[term]}
+    if not found:
+        return Match(0.0)
+    if _is_contradicted(content, reading):
+        return Match(0.2, places)
+    recall = len(found) / len(wanted)
+    covered = {place for term_places in located.values() for place in term_places}
+    is_name = len(content) <= _LONGEST_NAME and all(term.is_capitalised for term in content)
+    if is_name:
+        return Match(_name_score(wanted, located, covered, reading), places)
+    if recall == 1:
+        return Match(1.0 if all(term.key in reading.answer.keys for term in found) else 0.85, places)
+    extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
+    if not extras and (recall >= 0.5 or len(found) > 1 or wanted[-1] in located):
+        return Match(0.62 + 0.25 * recall, places)
+    return Match(0.95 * recall if len(found) > 1 else 0.8 * recall, places)
+
+
+def _locate(content: list[Term], reading: Reading) -> dict[Term, list[int]]:
+    """Where the answer asserts each term, alone, joined to its neighbour or inside an acronym."""
+    answer = reading.answer
+    located = {term: answer.places(term) for term in content}
+    for left, right in pairwise(content):
+        if joined := answer.places_of_key(left.key + right.key):
+            located[left], located[right] = located[left] or joined, located[right] or joined
+    for words in (content, content[:-1]):
+        if 1 < len(words) <= _LONGEST_NAME and not all(located[term] for term in words):
+            acronym = answer.places_of_key("".join(term.key[0] for term in words))
+            is_marked = all(answer.terms[place].written.isupper() for place in acronym)
+            if acronym and (is_marked or (len(words) > 2 and len(answer.terms) <= len(words))):
+                located |= dict.fromkeys(words, acronym)
+    if all(len(term.key) == 1 for term in content):
+        initials = "".join(term.key for term in content).upper()
+        located = {term: places or answer.spelled_by_initials(initials) for term, places in located.items()}
+    is_negative = any(term.key in ("not", "no", "never", "without") for term in content)
+    kept = {term: places if is_negative else reading.asserted(places) for term, places in located.items()}
+    return {term: places for term, places in kept.items() if places}
+
+
+def _is_contradicted(content: list[Term], reading: Reading) -> bool:
+    expected, given = {term.key for term in content}, reading.answer.keys
+    if expected & {"not", "never"} and not given & {"not", "never", "no", "without"}:
+        return True
+    return any(group & expected and group & given and not group & expected & given for group in _OPPOSITES)
+
+
+def _name_score(
+    wanted: list[Term], located: dict[Term, list[int]], covered: set[int], reading: Reading
+) -> float:
+    """A surname or a shortened name will do, unless the answer completes it as another name."""
+    missing = [term for term in wanted if term not in located]
+    anchor = next(term for term in reversed(wanted) if term in located)
+    mentions = [_name_around(place, covered, reading) for place in located[anchor]]
+    # The mention that holds most of the name speaks for the answer.
+    mention = max(mentions, key=lambda places: len(covered.intersection(places)))
+    rivals = [reading.answer.terms[place] for place in mention if place not in covered]
+    absent = [term for term in wanted if term not in located or set(located[term]).isdisjoint(mention)]
+    if not missing and not (absent and rivals):
+        return 1.0 if all(term.key in reading.answer.keys for term in wanted) else 0.85
+    if anchor is wanted[-1]:
+        if wanted[0] not in absent or any(
+            _is_same_given_name(rival, term) for rival in rivals for term in absent
+        ):
+            return 0.85
+        return 0.3 if rivals else 0.72
+    recall = 1 - len(missing) / len(wanted)
+    if rivals or (recall <= 0.5 and "who" in reading.question.keys):
+        return 0.6 * recall
+    is_whole_answer = reading.fresh_places <= covered
+    return 0.68 if recall > 0.6 or (is_whole_answer and recall >= 0.5) else 0.8 * recall
+
+
+def _name_around(place: int, covered: set[int], reading: Reading) -> list[int]:
+    """The run of name-like terms that includes this one."""
+    terms, run = reading.answer.terms, [place]
+    for step in (-1, 1):
+        for other in range(place + step, place + step * _LONGEST_NAME, step):
+            if not 0 <= other < len(terms) or terms[other].clause != terms[place].clause:
+                break
+            term = terms[other]
+            is_initial = len(term.written) == 1 and term.is_capitalised
+            is_new_name = (other in reading.fresh_places or is_initial) and term.value is None
+            is_cased_alike = term.is_capitalised or not reading.has_capitals
+            if other not in covered and not (is_new_name and is_cased_alike and term.key not in _DECORATION):
+                break
+            run.append(other)
+    return run
+
+
+def _is_same_given_name(given: Term, expected: Term) -> bool:
+    short, full = sorted((given.key, expected.key), key=len)
+    if len(short) == 1:
+        return full.startswith(short)
+    is_nickname = _NICKNAMES.get(short) == full or _NICKNAMES.get(full) == short
+    return is_nickname or full.startswith(short) or (len(short) > 3 and full[:3] == short[:3])
