@@ -12,7 +12,7 @@ NOT_JUDGED = -2
 
 # The false-alarm chance that each monitor shares out over all the looks it will ever take. It is
 # under 5% to leave room for a baseline that passed the gate partly by luck.
-FALSE_ALARM_RATE = 0.04
+FALSE_ALARM_RATE = 0.03
 # A smaller fall of κ is not worth a demotion, however certain it is.
 MIN_KAPPA_FALL = 0.1
 # Standard errors, across anchors, by which a fall must stand out. A judge that trades some mistakes
