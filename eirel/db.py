@@ -1,0 +1,98 @@
+"""SQL that runs the same on SQLite and PostgreSQL, for paths where the ORM is too slow."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
+
+T = TypeVar("T")
+
+ROWS_PER_STATEMENT = 500
+DEADLOCK = "40P01"
+
+
+def chunks(values: Iterable[T], size: int = ROWS_PER_STATEMENT) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def query(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+def slots(values: Sequence[Any]) -> str:
+    return f"({','.join(['%s'] * len(values))})"
+
+
+def insert(table: str, columns: str, rows: Iterable[Sequence[Any]], ending: str = "") -> list[tuple[Any, ...]]:
+    """`ending` may hold ON CONFLICT and RETURNING clauses."""
+    returned = []
+    for chunk in chunks(rows):
+        values = ",".join([slots(chunk[0])] * len(chunk))
+        returned += query(f"INSERT INTO {table} ({columns}) VALUES {values} {ending}", [*chain(*chunk)])
+    return returned
+
+
+def sql_time(instant: datetime) -> str:
+    """The text that Django stores on SQLite. PostgreSQL reads it too, as the session's zone is UTC."""
+    return str(instant.astimezone(UTC).replace(tzinfo=None))
+
+
+def atomically(work: Callable[[], T]) -> T:
+    """Runs `work` in a transaction, and again if PostgreSQL ends it to break a deadlock."""
+    for _ in range(0 if connection.in_atomic_block else 3):
+        try:
+            with transaction.atomic():
+                return work()
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", None) != DEADLOCK:
+                raise
+    with transaction.atomic():
+        return work()
+
+
+def take_turns(name: str) -> None:
+    """Holds a named lock until the transaction ends. SQLite has only one writer anyway."""
+    if connection.vendor == "postgresql":
+        query("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(name.encode())])
+
+
+def with_fresh_connection(work: Callable[..., T], *arguments: Any) -> T:
+    """For long-lived threads, which Django's request cycle never checks for a dead connection."""
+    connection.close_if_unusable_or_obsolete()
+    return work(*arguments)
+
+
+def first_line(error: BaseException) -> str:
+    """A database error's later lines can quote the row, which must stay out of logs."""
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+
+
+@contextmanager
+def bulk_load() -> Iterator[None]:
+    """One transaction for a whole file."""
+    is_sqlite = connection.vendor == "sqlite"
+    if is_sqlite:
+        query("PRAGMA cache_size = -65536")  # 64 MB keeps a large index's pages in memory.
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        if is_sqlite:
+            query("PRAGMA cache_size = -2000")
+
+
+def in_pages(rows: "QuerySet[Any, Any]") -> Iterator[dict[str, Any]]:
+    """Streams rows that have an `id`, holding no cursor or transaction open between pages."""
+    last_id = 0
+    while page := list(rows.filter(id__gt=last_id).order_by("id")[:ROWS_PER_STATEMENT]):
+        last_id = page[-1]["id"]
+        yield from page

@@ -1,0 +1,6 @@
+from eirel.management.commands import worker
+
+
+class Command(worker.Command):
+    help = "Runs Celery beat, which schedules validation, batches, webhooks and retention."
+    celery_arguments = ["beat"]

@@ -1,0 +1,29 @@
+from typing import Any
+
+from celery import shared_task
+from celery.signals import task_prerun, worker_shutdown, worker_shutting_down
+from django.db import close_old_connections
+
+from eirel import pulse
+from eirel.wakeups import shutting_down
+
+
+@shared_task(name="eirel.heartbeat")
+def heartbeat() -> None:
+    """Beat sends it and a worker runs it, so it shows that both are alive."""
+    pulse.beat(pulse.WORKER)
+
+
+@task_prerun.connect
+def drop_dead_connection(**_: Any) -> None:
+    close_old_connections()
+
+
+@worker_shutting_down.connect
+def wind_down(**_: Any) -> None:
+    shutting_down.set()
+
+
+@worker_shutdown.connect
+def stop_heartbeat(**_: Any) -> None:
+    pulse.stop(pulse.WORKER)

@@ -1,0 +1,85 @@
+"""Who is calling, and what they may do."""
+
+import ipaddress
+from functools import lru_cache
+from typing import TYPE_CHECKING, cast
+
+from django.conf import settings
+from django.http import HttpRequest
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.permissions import BasePermission
+
+from eirel.models import ROLE_SCOPES, Role, Token, User
+from eirel.problems import Problem
+from eirel.tokens import find_token
+
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+    from rest_framework.views import APIView
+
+PROXY_HEADERS = {
+    "HTTP_FORWARDED",
+    "HTTP_VIA",
+    "HTTP_X_FORWARDED_FOR",
+    "HTTP_X_FORWARDED_HOST",
+    "HTTP_X_FORWARDED_PROTO",
+    "HTTP_X_REAL_IP",
+}
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: "Request") -> tuple[User, Token] | None:
+        if "HTTP_AUTHORIZATION" not in request.META:
+            return None
+        scheme, _, presented = request.META["HTTP_AUTHORIZATION"].partition(" ")
+        token = find_token(presented.strip()) if scheme.lower() == "bearer" else None
+        if token is None:
+            raise Problem(401, "unauthenticated", "The bearer token is unknown, expired or revoked.")
+        return token.user, token
+
+
+class HasScopes(BasePermission):
+    """Needs the view's `scopes`, and the admin role if it sets `admins_only`."""
+
+    def has_permission(self, request: "Request", view: "APIView") -> bool:
+        if request.user is None:
+            raise Problem(401, "unauthenticated", "Send `Authorization: Bearer TOKEN`, or sign in.")
+        if getattr(view, "admins_only", False) and not is_admin(request):
+            raise Problem(403, "forbidden", "This needs the admin role.")
+        # A view that names no scopes is a mistake, and fails closed.
+        if missing := set(view.scopes) - scopes_of(request):  # type: ignore[attr-defined]
+            raise Problem(403, "forbidden", f"This needs the scope {' and '.join(sorted(missing))}.")
+        return True
+
+
+def caller(request: "Request | HttpRequest") -> User:
+    return cast(User, request.user)
+
+
+def scopes_of(request: "Request") -> frozenset[str]:
+    scopes = ROLE_SCOPES[caller(request).role]
+    if isinstance(token := request.auth, Token):
+        scopes &= frozenset(token.scopes) or ROLE_SCOPES[token.role]
+    return scopes
+
+
+def is_admin(request: "Request") -> bool:
+    token = request.auth
+    return caller(request).role == Role.ADMIN and (not isinstance(token, Token) or token.role == Role.ADMIN)
+
+
+def is_from_open_network(request: HttpRequest) -> bool:
+    # Behind a proxy every caller has the proxy's address, which says nothing about them.
+    if not PROXY_HEADERS.isdisjoint(request.META):
+        return False
+    return _is_within(request.META.get("REMOTE_ADDR", ""), tuple(settings.OPEN_NETWORKS))
+
+
+@lru_cache(maxsize=1024)
+def _is_within(remote: str, networks: tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...]) -> bool:
+    try:
+        address = ipaddress.ip_address(remote)
+    except ValueError:
+        return False
+    address = getattr(address, "ipv4_mapped", None) or address
+    return any(address in network for network in networks)

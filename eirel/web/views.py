@@ -1,0 +1,85 @@
+"""The bases of our API views."""
+
+import json
+import logging
+from importlib import import_module
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from rest_framework.exceptions import MethodNotAllowed
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from eirel.loop import in_database_thread
+from eirel.problems import Invalid, Problem
+from eirel.web.access import is_from_open_network
+from eirel.web.errors import as_problem, problem_response
+
+logger = logging.getLogger(__name__)
+
+
+def json_body(request: Request | HttpRequest) -> Any:
+    # A web page cannot send this content type to another site without that site's consent.
+    if request.META.get("CONTENT_TYPE", "").partition(";")[0].strip().lower() != "application/json":
+        raise Problem(415, "bad_request", "Send the body as JSON, with `Content-Type: application/json`.")
+    try:
+        # Unlike orjson, json lets NaN and lone surrogates through to the check that names their field.
+        return json.loads(request.body)
+    except RecursionError:
+        raise Invalid("body: is nested too deeply") from None
+    except ValueError as error:
+        raise Invalid(f"body: is not valid JSON: {error}") from None
+
+
+def json_response(document: Any, status: int = 200) -> HttpResponse:
+    return HttpResponse(orjson.dumps(document), "application/json", status)
+
+
+class ApiView(APIView):
+    scopes: tuple[str, ...]
+    admins_only = False
+    metadata_class = None
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Each route has one format, whatever the caller accepts."""
+        return self.get_renderers()[0], "application/json"
+
+
+class LoopView(ApiView):
+    """A view that runs on the event loop, with no middleware and no thread of its own.
+
+    It is either public (no `scopes`), or open to tokenless callers from EIREL_OPEN_NETWORKS.
+    """
+
+    view_is_async = True
+
+    async def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+        try:
+            method = "get" if request.method == "HEAD" else (request.method or "").lower()
+            if method not in {"get", "post"} or not hasattr(self, method):
+                raise MethodNotAllowed(request.method or "")
+            if self.scopes:
+                request.get_host()  # Stops a page whose own name has been pointed at this address.
+                if "HTTP_AUTHORIZATION" in request.META or not is_from_open_network(request):
+                    await in_database_thread(self.check_credentials, request)
+            return await getattr(self, method)(request, *args, **kwargs)
+        except Exception as error:
+            response = problem_response(as_problem(error), request.path)
+            if response.status_code == 405:
+                response["Allow"] = "POST" if hasattr(self, "post") else "GET, HEAD"
+            return response
+
+    def check_credentials(self, request: HttpRequest) -> None:
+        if session_key := request.COOKIES.get(settings.SESSION_COOKIE_NAME):
+            request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
+            request.user = get_user(request)
+        api_request = self.initialize_request(request)
+        if api_request.user is None:
+            address = request.META.get("REMOTE_ADDR")
+            cause = "came through a proxy or is outside EIREL_OPEN_NETWORKS"
+            logger.warning("Refused a tokenless call from %s, which %s", address, cause)
+            raise Problem(401, "unauthenticated", f"Send `Authorization: Bearer TOKEN`: this call {cause}.")
+        self.check_permissions(api_request)
