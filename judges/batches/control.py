@@ -1,0 +1,108 @@
+"""Submitting, cancelling and retrying batches."""
+
+from typing import Annotated, Any
+
+from django.conf import settings
+from django.db import transaction
+from pydantic import BeforeValidator, Field
+
+from eirel.audit import audit
+from eirel.db import insert, take_turns
+from eirel.inputs import Input, Name
+from eirel.models import User
+from eirel.problems import Invalid, NotFound, Problem
+from eirel.wakeups import wake
+from judges.calls import Judge, find_judge
+from judges.models import Batch, BatchItem, Purpose
+
+MAX_ITEMS = 10_000
+MAX_ITEM_BYTES = 8 * 2**20
+
+Tag = Annotated[Name, BeforeValidator(lambda tag: str(tag) if type(tag) is int else tag)]
+
+
+class BatchRequest(Input):
+    role: Annotated[Name, Field(description="eval, multi, pairwise, task, or a rubric judge's name.")]
+    items: Annotated[list[Any], Field(min_length=1, description="Requests for that role.")]
+
+
+class Tags(Input):
+    item_id: Tag = ""
+    candidate: Tag = ""
+
+
+def submit(body: Any, owner: User, idempotency_key: str = "", body_digest: str = "") -> Batch:
+    request = BatchRequest.read(body)
+    if len(request.items) > MAX_ITEMS:
+        raise Problem(413, "payload_too_large", f"items: a batch holds at most {MAX_ITEMS:,}")
+    try:
+        judge = find_judge(request.role)
+    except NotFound as unknown:
+        raise Invalid(f"role: {unknown.detail}") from None
+    rows = [_checked(judge, position, item) for position, item in enumerate(request.items)]
+    with transaction.atomic():
+        if idempotency_key:
+            take_turns(f"batch {idempotency_key}")
+            if earlier := Batch.objects.filter(owner=owner, idempotency_key=idempotency_key).first():
+                if earlier.body_digest != body_digest:
+                    raise Problem(409, "conflict", "This Idempotency-Key was used for a different batch.")
+                return earlier
+        batch = Batch.objects.create(
+            owner=owner, role=request.role, total=len(rows), idempotency_key=idempotency_key, body_digest=body_digest
+        )
+        columns = "batch_id, state, position, item_id, candidate, request"
+        insert("judges_batchitem", columns, ((batch.id, "pending", *row) for row in rows))
+        audit(owner.username, "batch_submitted", batch=batch.id, total=batch.total)
+        transaction.on_commit(wake_workers)
+    return batch
+
+
+def _checked(judge: Judge, position: int, item: Any) -> tuple[int, str, str, str]:
+    try:
+        tags = Tags.read(item)
+        request = judge.call(item, Purpose.BATCH).request.model_dump_json(exclude_defaults=True)
+    except Invalid as fault:
+        raise Invalid(f"items.{position}.{fault.detail}") from None
+    if len(request) > MAX_ITEM_BYTES:
+        raise Problem(413, "payload_too_large", f"items.{position}: is over the limit of 8 MB")
+    return position, tags.item_id, tags.candidate, request
+
+
+def find_batch(batch_id: str, *, lock: bool = False) -> Batch:
+    batches = Batch.objects.select_for_update(no_key=True) if lock else Batch.objects.all()
+    if batch := batches.filter(id=batch_id).first():
+        return batch
+    raise NotFound("There is no batch with this id.")
+
+
+@transaction.atomic
+def cancel(batch_id: str, actor: str) -> Batch:
+    """Calls already with the provider are paid for, so their results are still kept."""
+    batch = find_batch(batch_id, lock=True)
+    if batch.status not in {Batch.Status.DONE, Batch.Status.CANCELLED}:
+        batch.status, batch.pause_reason = Batch.Status.CANCELLED, ""
+        batch.save()
+        if not settings.CAPTURE_CONTENT:
+            batch.items.update(request="")
+        audit(actor, "batch_cancelled", batch=batch.id)
+    return batch
+
+
+@transaction.atomic
+def retry(batch_id: str, actor: str) -> Batch:
+    """Queues the failed items again, and resumes a paused or cancelled batch."""
+    batch = find_batch(batch_id, lock=True)
+    if batch.items.exclude(state=BatchItem.State.DONE).filter(request="").exists():
+        raise Problem(409, "conflict", "Content capture is off, so the unfinished items were not kept.")
+    batch.items.filter(state=BatchItem.State.FAILED).update(state=BatchItem.State.PENDING, result="")
+    batch.failed, batch.pause_reason = 0, ""
+    if batch.done < batch.total and batch.status != Batch.Status.RUNNING:
+        batch.status = Batch.Status.QUEUED
+    batch.save()
+    audit(actor, "batch_retried", batch=batch.id)
+    transaction.on_commit(wake_workers)
+    return batch
+
+
+def wake_workers() -> None:
+    wake("judges.run_batches")

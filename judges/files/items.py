@@ -1,0 +1,170 @@
+"""Files of items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import orjson
+from pydantic import BeforeValidator, Field
+
+from eirel.db import bulk_load, in_pages
+from eirel.files.cells import FileRow, Listed, Lowered, Word, listed, prefixed
+from eirel.files.reading import Cell, Row
+from eirel.files.staging import Faults, Imported, Reject, Report, Stage, staged, unreported
+from eirel.inputs import Instant, Texts
+from eirel.problems import Invalid
+from judges import ledger
+from judges.models import Item
+from judges.records import CONTENT_FIELDS, DEFAULT_SEGMENT, NewItem, content_of, now
+from judges.requests import OracleSource, Turns
+
+HEADER = [("question",), ("answer", "answers", "answer_a")]
+ANSWER_COLUMNS = ("answer", "answer_a", "answer_b")
+COLUMNS = [
+    "item_id",
+    "segment",
+    "question",
+    *ANSWER_COLUMNS,
+    *CONTENT_FIELDS[2:],
+    "is_pair",
+    "content_digest",
+    "at",
+]
+
+
+def answers_in(value: Any) -> Any:
+    """An answer can have several lines, so only a JSON array holds several answers."""
+    return [value] if isinstance(value, Cell) and not value.lstrip().startswith("[") else listed(value)
+
+
+class ItemRow(FileRow):
+    KEEP_BLANK = frozenset(
+        {"question", *ANSWER_COLUMNS, "expected_answer", "constraints", "required_tool"}
+        | {"attached_summary", "attached_full", "conversation_summary"}
+    )
+
+    item_id: Word | None = None
+    segment: Word | None = None
+    question: str | None = None
+    answers: Annotated[Texts, Field(min_length=1, max_length=2), BeforeValidator(answers_in)] | None = None
+    answer: str | None = None
+    answer_a: str | None = None
+    answer_b: str | None = None
+    expected_answer: str | None = None
+    expected_claims: Annotated[Texts, Listed] | None = None
+    constraints: str | None = None
+    must_not_claim: Annotated[Texts, Listed] | None = None
+    required_tool: str | None = None
+    oracle_source: Annotated[OracleSource, Lowered] | None = None
+    candidate_citations: Annotated[Texts, Listed] | None = None
+    applicable_metrics: Annotated[Texts, Listed] | None = None
+    attached_summary: str | None = None
+    attached_full: str | None = None
+    conversation_summary: str | None = None
+    conversation_recent: Annotated[Turns, Listed] | None = None
+    # An export adds these three. The digest stands in for content that was never captured.
+    is_pair: Annotated[bool, Lowered] | None = None
+    content_digest: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
+    at: Instant | None = None
+
+    def given_answers(self) -> list[str]:
+        is_pair = self.is_pair or self.answer_a or self.answer_b or (self.answer is None and not self.answers)
+        if sum(map(bool, (self.answers, self.answer, is_pair and (self.answer_a or self.answer_b)))) > 1:
+            raise Invalid("answers: give only one of answers, answer, or answer_a with answer_b")
+        if self.answers:
+            return self.answers
+        answers = [self.answer_a, self.answer_b] if is_pair else [self.answer]
+        if None in answers:
+            raise Invalid("answers: is required (or answer, or both answer_a and answer_b)")
+        return [answer or "" for answer in answers]
+
+
+class FileItem(NamedTuple):
+    req_id: str
+    # None if nobody named one, so that a known item keeps its own.
+    segment: str | None
+    is_pair: bool
+    digest: str
+    content: str | None
+    at: datetime | None
+
+    def as_new(self) -> NewItem:
+        at = self.at or now()
+        return NewItem(self.req_id, self.segment or DEFAULT_SEGMENT, self.is_pair, self.digest, self.content, at)
+
+
+@dataclass(frozen=True)
+class ItemOptions:
+    segment: str | None = None
+    prefix: str = ""
+
+    def read(self, fields: dict[str, Any]) -> FileItem:
+        row = ItemRow.read(flattened(fields))
+        segment, at = self.segment or row.segment, row.at
+        req_id = prefixed(self.prefix, row.item_id) if row.item_id else None
+        if row.content_digest and req_id and not row.question:
+            return FileItem(req_id, segment, bool(row.is_pair), row.content_digest, None, at)
+        if row.question is None:
+            raise Invalid("question: is required")
+        content = content_of(vars(row) | {"answers": row.given_answers()})
+        # A file names no role, so a derived id is the one that the usual route would give.
+        role = "pairwise" if len(content["answers"]) == 2 else "eval"
+        item = NewItem.of(content, role, segment or DEFAULT_SEGMENT, req_id)
+        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, at)
+
+
+def flattened(fields: dict[str, Any]) -> dict[str, Any]:
+    """A row may also be a request as the API takes it."""
+    return fields | fields["bundle"] if isinstance(fields.get("bundle"), dict) else fields
+
+
+def import_items(path: Path, options: ItemOptions, report: Report = unreported) -> Imported:
+    def check(row: Row) -> tuple[str, Any]:
+        return "", (options.read(row.fields), None)
+
+    with staged(path, HEADER, check, report) as stage:
+        return store_staged(stage, report)
+
+
+def store_staged(stage: Stage, report: Report) -> Imported:
+    """Each staged value is a FileItem and anything else that the caller keeps with it."""
+    faults, added, done = Faults(), 0, 0
+    with bulk_load():
+        for chunk in stage.in_order():
+            added += add_items([(line, item) for line, (item, _) in chunk], faults.add)
+            done += len(chunk)
+            report("Storing", done, stage.total)
+        faults.raise_any()
+    return Imported(added, stage.total - added)
+
+
+def add_items(items: list[tuple[int, FileItem]], reject: Reject) -> int:
+    stored = ledger.find_items(item.req_id for _, item in items)
+    new: dict[str, NewItem] = {}
+    for place, item in items:
+        known = stored.get(item.req_id) or new.get(item.req_id)
+        if known is None:
+            new[item.req_id] = item.as_new()
+        elif known.digest != item.digest or item.segment not in {None, known.segment}:
+            difference = "different content" if known.digest != item.digest else f"the segment {known.segment!r}"
+            reject(place, f"item_id {item.req_id!r} is already in use, with {difference}. Use --prefix or a new id.")
+    for req_id, item_now in ledger.store_items(new.values()).items():
+        if item_now.digest != new[req_id].digest:
+            raise Invalid(f"item_id {req_id!r} has just been taken by another import, with different content.")
+    return len(new)
+
+
+def export_items(*, as_table: bool) -> Iterator[dict[str, Any]]:
+    for item in in_pages(Item.objects.values()):
+        row = {"item_id": item["req_id"], "segment": item["segment"]}
+        if item["content"] is None:
+            row |= {"content_digest": item["digest"], "is_pair": item["is_pair"]}
+        else:
+            content = orjson.loads(item["content"])
+            row |= {name: content[name] for name in CONTENT_FIELDS if name in content}
+            if as_table:
+                names = ANSWER_COLUMNS[1:] if item["is_pair"] else ANSWER_COLUMNS[:1]
+                row |= dict(zip(names, row.pop("answers"), strict=True), is_pair=item["is_pair"])
+        yield row | {"at": item["created_at"].isoformat()}

@@ -1,0 +1,163 @@
+"""Judges a file on the engine that runs batches. Its progress is the ledger itself."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
+
+from eirel.files.cells import decimal, listed
+from eirel.files.reading import Row
+from eirel.files.staging import Report, Stage, empty_stage, staged
+from eirel.formats import json_text
+from eirel.group_writer import GroupWriter
+from eirel.loop import run_on_loop, start_on_loop
+from eirel.problems import Invalid, Problem
+from judges import ledger
+from judges.background import is_postponed, pausing_failure, records_of
+from judges.calls import Call, Judge
+from judges.engine import drive
+from judges.files.items import HEADER, FileItem, ItemOptions, flattened, store_staged
+from judges.grading import Grading, Job, grade, together, total_cost
+from judges.models import Purpose, Verdict
+from judges.models.ledger import IS_STANDING
+from judges.provider.asking import Patience, close_provider
+from judges.provider.failures import JudgeFailure
+from judges.records import CONTENT_FIELDS, Trust
+from judges.responses import respond
+
+
+@dataclass(slots=True)
+class Line:
+    index: int
+    item_id: str
+    call: Call
+    # For each job, its earlier grading if this judge version has already done it.
+    earlier: list[Grading | None]
+    trust: dict[str, Trust]
+
+
+class FileJudging:
+    def __init__(self, judge: Judge, options: ItemOptions, report: Report) -> None:
+        self.judge = judge
+        self.options = options
+        self.report = report
+        self.total = self.judged = self.skipped = self.failed = 0
+        self.cost_usd: float | None = None
+        self.pause: JudgeFailure | None = None
+        self._stop = threading.Event()
+        self._taken = 0
+        self._writer = GroupWriter(ledger.store_each)
+
+    def run(self, path: Path, out: IO[str]) -> None:
+        with staged(path, HEADER, self._check, self.report) as stage, empty_stage() as results:
+            store_staged(stage, self.report)
+            self.total = stage.total
+            self._judge_all(stage, results)
+            if self.pause:
+                raise self.pause
+            for chunk in results.in_order("line"):
+                out.write("".join(f"{line}\n" for _, line in chunk))
+
+    def _check(self, row: Row) -> tuple[str, Any]:
+        item = self.options.read(row.fields)
+        fields = flattened(row.fields)
+        extras = {}
+        for name in self.judge.shape.model_fields.keys() & fields.keys() - {*CONTENT_FIELDS, "bundle", "segment"}:
+            if fields[name] != "":
+                extras[name] = _typed(name, fields[name])
+        self._call(item, extras)
+        return "", (item, extras)
+
+    def _call(self, item: FileItem, extras: dict[str, Any]) -> Call:
+        if item.content is None:
+            raise Invalid("question: is required")
+        content = orjson.loads(item.content)
+        call = self.judge.call({**content, **extras, "bundle": content, "segment": item.segment}, Purpose.BATCH)
+        for job in call.jobs:
+            # A task's comparison with its baseline is an item of its own.
+            if job.item.is_pair == item.is_pair:
+                job.item, job.content = item.as_new(), content
+        return call
+
+    def _judge_all(self, stage: Stage, results: Stage) -> None:
+        chunks = stage.in_order()
+        running = start_on_loop(drive(lambda _: self._take(chunks), lambda line: self._handle(line, results)))
+        try:
+            running.result()
+        except KeyboardInterrupt:
+            self._stop.set()  # Calls in flight are paid for, so they are finished and kept.
+            running.result()
+            raise
+        finally:
+            run_on_loop(close_provider())
+            run_on_loop(self._writer.close())
+
+    def _take(self, chunks: Iterator[list[tuple[int, Any]]]) -> list[Line]:
+        rows = [] if self._stop.is_set() else [row for _, row in next(chunks, [])]
+        items = ledger.find_items(item.req_id for item, _ in rows)
+        calls = [self._call(item._replace(segment=items[item.req_id].segment), extras) for item, extras in rows]
+        jobs = [job for call in calls for job in call.jobs]
+        subject_ids = {subject.id for job in jobs for subject in job.subjects.values()}
+        items |= ledger.find_items({job.item.req_id for job in jobs} - items.keys())
+        stored: dict[int, list[Verdict]] = defaultdict(list)
+        standing = Verdict.objects.filter(RawSQL(IS_STANDING, (), BooleanField())).defer("raw_reply")
+        for verdict in standing.filter(item__in=[item.pk for item in items.values()]):
+            stored[verdict.item_id].append(verdict)
+        trust = ledger.trust_in(subject_ids)
+        lines = []
+        for (item, _), call in zip(rows, calls, strict=True):
+            earlier = [
+                _earlier(job, stored[known.pk] if (known := items.get(job.item.req_id)) else []) for job in call.jobs
+            ]
+            lines.append(Line(self._taken, item.req_id.removeprefix(self.options.prefix), call, earlier, trust))
+            self._taken += 1
+        return lines
+
+    async def _handle(self, line: Line, results: Stage) -> None:
+        undone = [job for job, earlier in zip(line.call.jobs, line.earlier, strict=True) if earlier is None]
+        fresh = await together([grade(job, Patience(stop=self._stop)) for job in undone]) if undone else []
+        self.pause = self.pause or pausing_failure(fresh)
+        if self.pause:
+            self._stop.set()
+        self.cost_usd = total_cost([self.cost_usd, *(grading.cost_usd for grading in fresh)])
+        trust: dict[str, Trust] | None = line.trust
+        if (records := records_of(fresh)) and await self._writer.submit(records) is None:
+            trust = None
+        if is_postponed(fresh):
+            return
+        try:
+            result = respond(line.call, [earlier or fresh.pop(0) for earlier in line.earlier], trust)
+            self.judged += bool(undone)
+            self.skipped += not undone
+        except Problem as problem:
+            result = {"error": problem.document()}
+            self.failed += 1
+        results.add([(line.index, "", json_text({"item_id": line.item_id, **result}))])
+        self.report("Judging", results.total, self.total)
+
+
+def _typed(name: str, value: Any) -> Any:
+    """A request's other fields, which a table can hold only as text."""
+    try:
+        return listed(value) if name == "ledger_tools" else value if name == "baseline_answer" else decimal(value)
+    except ValueError as error:
+        raise Invalid(f"{name}: {error}") from None
+
+
+def _earlier(job: Job, stored: list[Verdict]) -> Grading | None:
+    by_key = {(verdict.subject_id, verdict.swapped): verdict for verdict in stored}
+    verdicts = []
+    for swapped in job.orders:
+        for subject in job.subjects.values():
+            verdict = by_key.get((subject.id, swapped))
+            # An unreadable reply is worth another try. Having no reference will not change.
+            if verdict is None or not (verdict.label or verdict.failure == "no_reference"):
+                return None
+            verdicts.append(ledger.read_back(verdict, subject))
+    return Grading(job, verdicts)

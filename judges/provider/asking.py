@@ -1,0 +1,216 @@
+"""Puts one question to a model until it has a verdict or a reason to stop."""
+
+import asyncio
+import logging
+import math
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from django.conf import settings
+
+from judges.provider.client import Client
+from judges.provider.dialect import Dialect, Wording
+from judges.provider.failures import JudgeFailure
+from judges.provider.limiter import Limiter
+from judges.provider.prices import Meter
+from judges.provider.replies import read_completion, verdict_object
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+MAX_WAITING = 4096
+FIRST_BACKOFF_SECONDS = 0.1
+MAX_BACKOFF_SECONDS = 4
+# How long work that nobody is waiting for outlasts a provider that answers nothing.
+OUTAGE_SECONDS = 90
+# Background work settles below a full provider's capacity, which leaves the rest to live calls.
+BACKGROUND_SHARE = 0.8
+ALERT_EVERY_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    """A live call has one deadline. Background work has none, and runs until it is told to stop."""
+
+    deadline: float = math.inf
+    stop: threading.Event | None = None
+
+    @classmethod
+    def for_live_call(cls) -> "Patience":
+        # The caller's own timeout is the same setting, and it retries a 504 but not a timeout.
+        timeout = settings.JUDGE_TIMEOUT_SECONDS
+        return cls(time.monotonic() + timeout - min(1.0, timeout * 0.15))
+
+    @property
+    def is_live(self) -> bool:
+        return self.stop is None
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.stop is not None and self.stop.is_set()
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+class Provider:
+    """What the calls on one event loop share."""
+
+    def __init__(self) -> None:
+        self.client = Client()
+        self.limiter = Limiter(settings.JUDGE_CONCURRENCY)
+        self.dialects: dict[str, Dialect] = {}
+        # When the latest call that got an answer was sent.
+        self.last_working = -math.inf
+        self._alerted: dict[str, float] = {}
+
+    def alert(self, failure: JudgeFailure) -> None:
+        if time.monotonic() - self._alerted.get(failure.name, -math.inf) > ALERT_EVERY_SECONDS:
+            self._alerted[failure.name] = time.monotonic()
+            logger.log(logging.ERROR if failure.kind.pauses else logging.WARNING, "%s", failure.detail)
+
+
+_providers: dict[asyncio.AbstractEventLoop, Provider] = {}
+
+
+def current_provider() -> Provider:
+    if not settings.JUDGE_BASE_URL:
+        raise JudgeFailure("not_configured")
+    loop = asyncio.get_running_loop()
+    if loop not in _providers:
+        _providers[loop] = Provider()
+    return _providers[loop]
+
+
+async def warm_up() -> None:
+    """Builds the client and fetches the prices before the first call needs them."""
+    if settings.JUDGE_BASE_URL:
+        current_provider()
+
+
+async def close_provider() -> None:
+    if provider := _providers.pop(asyncio.get_running_loop(), None):
+        await provider.client.close()
+
+
+class Question(Generic[T]):
+    """`read` turns the model's object into a result, or into something false if it is not a valid one."""
+
+    def __init__(
+        self, model: str, wording: Wording, read: Callable[[dict[str, Any]], T], meter: Meter, patience: Patience
+    ) -> None:
+        self.provider = current_provider()
+        self.dialect = self.provider.dialects.setdefault(model, Dialect(model))
+        self.wording = wording
+        self.read = read
+        self.meter = meter
+        self.patience = patience
+        self.failures: Counter[str] = Counter()
+        self.failing_since = math.inf
+        self.last_failure: JudgeFailure | None = None
+
+    async def ask(self) -> T:
+        limiter = self.provider.limiter
+        if limiter.waiting >= MAX_WAITING and self.patience.is_live:
+            raise JudgeFailure("overloaded")
+        while True:
+            await self._take_slot()
+            try:
+                return await self._attempt()
+            except JudgeFailure as failure:
+                if (pause := self._pause_after(failure)) is None:
+                    self.provider.alert(failure)
+                    raise
+                # The slot is kept meanwhile, or the next call would take it and be refused in turn.
+                await self._sleep(pause)
+            finally:
+                limiter.release()
+
+    async def _take_slot(self) -> None:
+        limiter = self.provider.limiter
+        if limiter.has_room or not self.patience.is_live:
+            return await limiter.acquire(is_retry=bool(self.last_failure))
+        try:
+            async with asyncio.timeout(self.patience.seconds_left):
+                await limiter.acquire(is_retry=bool(self.last_failure))
+        except TimeoutError:
+            raise self.last_failure or JudgeFailure("overloaded") from None
+
+    async def _attempt(self) -> T:
+        while True:
+            if self.patience.is_stopped:
+                raise JudgeFailure("interrupted")
+            request = self.dialect.request(self.wording)
+            try:
+                return await self._exchange(request)
+            except JudgeFailure as failure:
+                if failure.name in {"rate_limited", "unavailable"}:
+                    self.provider.limiter.note_refusal(share_to_keep=1 if self.patience.is_live else BACKGROUND_SHARE)
+                if failure.name in {"rejected", "too_long"} and self.wording.tokens_factor > 1:
+                    raise JudgeFailure("too_long") from None  # The model has no room for a longer reply.
+                if failure.name != "rejected" or not self.dialect.adapt(request, failure.provider_text):
+                    raise
+
+    async def _exchange(self, request: dict[str, Any]) -> T:
+        provider, sent = self.provider, time.monotonic()
+        provider.limiter.calling += 1
+        try:
+            async with asyncio.timeout(min(self.patience.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
+                body = await provider.client.complete(request)
+        except TimeoutError:
+            self.meter.add(None, None)  # It may well be billed.
+            raise JudgeFailure("timeout") from None
+        finally:
+            provider.limiter.calling -= 1
+        if isinstance(body, dict) and (body.get("usage") or body.get("choices")):
+            self.meter.add(body.get("usage"), await provider.client.price_of(self.dialect.model))
+        reply = read_completion(body)
+        provider.limiter.note_answer()
+        provider.last_working = max(provider.last_working, sent)
+        self.meter.transcript = reply.transcript
+        found = verdict_object(reply, self.wording.schema["properties"], self.wording.user)
+        if found is not None and (result := self.read(found)):
+            return result
+        self.meter.unreadable_replies += 1
+        self.wording.reword_after(reply)
+        raise JudgeFailure("declined" if reply.declined else "unreadable")
+
+    def _pause_after(self, failure: JudgeFailure) -> float | None:
+        """The seconds to wait before the next attempt, or None to give up."""
+        now = time.monotonic()
+        self.last_failure = failure
+        self.failures[failure.name] += 1
+        self.failing_since = min(self.failing_since, now)
+        tries = self.failures[failure.name]
+        if tries >= failure.kind.tries and not self._outlasts(failure, now):
+            return None
+        if not failure.kind.backs_off:
+            return 0 if self.patience.seconds_left > 0 else None
+        backoff = min(MAX_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, 10))
+        pause = failure.wait + backoff * random.uniform(0.5, 1)
+        if not self.patience.is_live:
+            return min(pause, OUTAGE_SECONDS)
+        return pause if pause < self.patience.seconds_left else None
+
+    def _outlasts(self, failure: JudgeFailure, now: float) -> bool:
+        """Background work waits out a provider that is down or full, but not a fault of its own item."""
+        if self.patience.is_live or not failure.kind.backs_off:
+            return False
+        last_working = self.provider.last_working
+        if failure.name == "rate_limited":
+            waited = now - self.failing_since
+            return now - max(self.failing_since, last_working) < OUTAGE_SECONDS and waited < 10 * OUTAGE_SECONDS
+        # An answer to a call sent well after our first failure shows that the provider is up.
+        return last_working < self.failing_since + 1 and now - self.failing_since < OUTAGE_SECONDS
+
+    async def _sleep(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self.patience.is_stopped and (left := until - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(min(left, 0.25))

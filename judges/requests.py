@@ -1,0 +1,84 @@
+"""The bodies of the judge routes. Each becomes one or more jobs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from eirel.inputs import Input, Name, Texts
+from judges.composite import Attestation
+from judges.grading import Job
+from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of
+from judges.roles import EVAL, MULTI, PAIRWISE, Role
+from judges.roles.base import reference_of
+from judges.versions import MAX_PANEL, voters
+
+OracleSource = Literal["deterministic", "three_oracle"]
+Turns = Annotated[list[dict[str, str]], Field(fail_fast=True)]
+
+
+class Bundle(Input):
+    question: str
+    answers: Annotated[Texts, Field(description="Two for pairwise, otherwise one.")]
+    constraints: str | None = None
+    attached_summary: str | None = None
+    attached_full: str | None = None
+    conversation_summary: str | None = None
+    conversation_recent: Turns | None = None
+
+
+class JudgeRequest(Input):
+    bundle: Bundle
+    expected_answer: Annotated[
+        str | None, Field(description='Each line is a required claim, and " | " separates alternatives.')
+    ] = None
+    segment: Annotated[Name, Field(description="The slice of traffic that trust is measured on.")] = DEFAULT_SEGMENT
+    panel: Annotated[int, Field(ge=1, le=MAX_PANEL, description="How many votes to take.")] = 1
+
+    def jobs(self, role: Role) -> list[Job]:
+        return [self.job(role, self.content(type(self)))]
+
+    def content(self, shape: type["JudgeRequest"]) -> Content:
+        """The fields that a request of that shape would carry."""
+        return content_of(vars(self.bundle) | {name: getattr(self, name) for name in shape.__pydantic_fields__})
+
+    def job(self, role: Role, content: Content, swap: bool = False) -> Job:
+        role.check(content)
+        item = NewItem.of(content, role.name, self.segment.strip() or DEFAULT_SEGMENT)
+        return Job(role, content, item, voters(self.panel), (False, True) if swap else (False,))
+
+
+class EvalRequest(JudgeRequest):
+    expected_claims: Texts = []
+    must_not_claim: Texts = []
+    required_tool: str | None = None
+    oracle_source: OracleSource = "deterministic"
+
+
+class MultiRequest(JudgeRequest):
+    candidate_citations: Texts = []
+    applicable_metrics: Annotated[Texts | None, Field(description="Left out, it means all three.")] = None
+
+
+class PairwiseRequest(JudgeRequest):
+    swap: Annotated[bool, Field(description="Judge both orders. A disagreement is a tie.")] = False
+
+    def jobs(self, role: Role) -> list[Job]:
+        return [self.job(role, self.content(PairwiseRequest), self.swap)]
+
+
+class RubricRequest(JudgeRequest):
+    candidate_citations: Texts = []
+
+
+class TaskRequest(EvalRequest, MultiRequest, PairwiseRequest, Attestation):
+    baseline_answer: Annotated[str | None, Field(description="Answer B of the pairwise comparison.")] = None
+
+    def jobs(self, role: Role) -> list[Job]:
+        """The same items as the three routes would make, called one by one."""
+        graded = self.content(EvalRequest)
+        reference = content_of({**vars(self.bundle), "expected_answer": reference_of(graded)})
+        jobs = [self.job(EVAL, graded), self.job(MULTI, self.content(MultiRequest) | reference)]
+        if self.baseline_answer is not None:
+            pair = reference | {"answers": [*self.bundle.answers, self.baseline_answer]}
+            jobs.append(self.job(PAIRWISE, pair, self.swap))
+        return jobs
