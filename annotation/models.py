@@ -1,0 +1,91 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from eirel.floors import Floors
+from judges.models import Item, Pool
+
+
+class Source(models.TextChoices):
+    """How an item came to be labelled. All but hard cases count as a sample of the traffic."""
+
+    RANDOM = "starved_segments"
+    HARD = "hard_cases"
+    IMPORT = "import"
+    UNPROMPTED = "unprompted"
+
+
+class Label(models.Model):
+    """What a person said. Append-only: their latest label on an item and metric is their current one."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="labels", db_index=False)
+    metric = models.CharField(max_length=200)
+    annotator = models.CharField(max_length=200, help_text="A user's name, or one given by an admin or a file.")
+    label = models.CharField(max_length=200)
+    source = models.CharField(max_length=16, choices=Source, help_text="How the item was picked.")
+    at = models.DateTimeField()
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=~Q(label="") & ~Q(annotator=""), name="a_label_is_not_empty")]
+        indexes = [
+            models.Index(fields=["item", "annotator"], name="label_by_item"),
+            models.Index(fields=["annotator", "id"], name="label_by_annotator"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.label} by {self.annotator}"
+
+
+class Gold(models.Model):
+    """Where the current labels on an item and metric stand. Derived, in the transaction of each label."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="gold", db_index=False)
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="gold", db_index=False)
+    majority = models.CharField(max_length=200, blank=True, help_text="The gold class. Empty without a majority.")
+    voters = models.IntegerField()
+    is_sampled = models.BooleanField(help_text="False while only hard_cases has picked the item.")
+    draw = models.IntegerField(help_text="A random key to pick by.")
+    votes = models.TextField(help_text="JSON: each annotator's current label.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "pool"], name="one_gold_for_item_and_pool")]
+        indexes = [
+            models.Index(fields=["pool", "voters", "draw"], name="gold_by_voters"),
+            models.Index(fields=["pool", "draw"], condition=Q(majority=""), name="gold_split"),
+        ]
+
+    def __str__(self) -> str:
+        return self.majority or "no majority"
+
+
+class Lease(models.Model):
+    """One row for each item, so the database itself forbids two holders. It outlives its expiry."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="lease")
+    holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="leases")
+    expires_at = models.DateTimeField(db_index=True)
+    picked_at_random = models.BooleanField(help_text="The random pick has reached it at some time.")
+    picked_as_hard = models.BooleanField(help_text="hard_cases has offered it at some time.")
+
+    def __str__(self) -> str:
+        return f"Lease on item {self.item_id}"
+
+
+class Progress(models.Model):
+    """A pool's label target, and its counts as of one revision."""
+
+    pool = models.OneToOneField(Pool, models.PROTECT, primary_key=True, related_name="progress")
+    target = models.PositiveIntegerField(
+        default=Floors.judge_validation_min_n, help_text="The queue offers items until this many are admitted."
+    )
+    admitted = models.IntegerField(default=0, help_text="Admitted items that have a verdict.")
+    overlap = models.IntegerField(default=0, help_text="Items labelled by two or more people.")
+    ties = models.IntegerField(default=0, help_text="Items that wait for a tie-break.")
+    counted_revision = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name = "label target"
+
+    def __str__(self) -> str:
+        return str(self.pool)

@@ -1,0 +1,13 @@
+import logging
+
+from celery import shared_task
+
+from annotation import retention
+
+logger = logging.getLogger(__name__)
+
+
+@shared_task(name="annotation.apply_retention")
+def apply_retention() -> None:
+    if removed := retention.apply_retention():
+        logger.info("Retention removed %d items", removed)
