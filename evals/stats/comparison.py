@@ -13,9 +13,7 @@ from evals.stats.tables import cross_tabulate, kappa_of, with_prior
 MIN_PAIRED_ITEMS = 20
 
 
-def kappa_difference(
-    gold: Sequence[int], first: Sequence[int], second: Sequence[int]
-) -> dict[str, float] | None:
+def kappa_difference(gold: Sequence[int], first: Sequence[int], second: Sequence[int]) -> dict[str, float] | None:
     """The second judge's κ less the first's, as `{value, low, high}` (95%), over the items both judged.
 
     A negative class is an abstention. None below 20 items, or where either κ is undefined.

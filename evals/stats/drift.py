@@ -53,8 +53,7 @@ def judge_drift(gold: Sequence[int], baseline: Sequence[int], looks: Sequence[Se
     surplus_before = deviations.cumsum(axis=0)[:-1]
     beyond_noise = surplus_before.sum(axis=1) > _shuffle_limits(deviations, before, after)
     return any(
-        _fall_matters(surplus_before[split], before[split], after[split])
-        for split in np.flatnonzero(beyond_noise)
+        _fall_matters(surplus_before[split], before[split], after[split]) for split in np.flatnonzero(beyond_noise)
     )
 
 

@@ -25,9 +25,7 @@ TOO_FEW_ITEMS = "too_few_items"
 NO_THRESHOLD_QUALIFIES = "no_threshold_qualifies"
 
 
-def fit_accept_region(
-    confidences: Sequence[float], errors: Sequence[bool], max_risk: float
-) -> dict[str, Any]:
+def fit_accept_region(confidences: Sequence[float], errors: Sequence[bool], max_risk: float) -> dict[str, Any]:
     """The lowest threshold shown, with 90% confidence, to keep the error share at or below `max_risk`.
 
     Gives `{threshold, coverage, risk_bound, n}`, or `{refusal_code}`. `n` counts all the items fitted on.

@@ -1,0 +1,61 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.core.management import CommandError
+
+from eirel import commands
+from eirel.files.reading import Row
+from eirel.files.staging import staged
+from eirel.formats import json_text
+from eirel.problems import Invalid
+from eirel.tables import figure, interval
+from evals.trials import calibrate
+from judges.calls import find_judge
+from judges.files.items import HEADER, ItemOptions
+from judges.grading import Job
+from judges.roles import EVAL, PAIRWISE, Role
+
+
+class Command(commands.Command):
+    help = "Checks that a model's replies can be read, and that it favours neither slot of a pair."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="items, as judge reads them")
+        parser.add_argument("--model", type=commands.name, default=settings.JUDGE_MODEL)
+        parser.add_argument("--role", type=commands.name, help="default: eval for one answer, pairwise for two")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *_: Any, file: Path, model: str, role: str | None, json: bool, **options: Any) -> None:
+        chosen = find_judge(role).role if role else None
+        with self.progress() as report:
+            with staged(file, HEADER, lambda row: ("", jobs_of(row, chosen, model)), report) as stage:
+                jobs = [job for chunk in stage.in_order() for _, jobs in chunk for job in jobs]
+            if not jobs:
+                raise CommandError(f"{file.name} holds no items.")
+            result = calibrate(jobs, report)
+        self.stdout.write(json_text(result) if json else "\n".join(summary(result)))
+
+
+def jobs_of(row: Row, role: Role | None, model: str) -> list[Job]:
+    item = ItemOptions().read(row.fields).as_new()
+    if item.content is None:
+        raise Invalid("question: is required")
+    content, role = orjson.loads(item.content), role or (PAIRWISE if item.is_pair else EVAL)
+    role.check(content)
+    return [Job(role, content, item, (model,), (swapped,)) for swapped in (False, True)[: role.answer_count]]
+
+
+def summary(result: dict[str, Any]) -> list[str]:
+    readable, bias = result["readable"], result["position_bias"]
+    share = "unmeasured" if readable["share"] is None else f"{readable['share']:.1%}: {readable['result']}"
+    lines = [f"Model: {result['model']}", f"Readable first replies (of {readable['first_replies']:,}): {share}"]
+    if bias:
+        lines += [
+            f"Flip rate (of {bias['pairs']:,} pairs): {figure(bias['flip_rate'])} ({interval(bias['flip_rate_ci'])})",
+            f"First slot's share of wins: {figure(bias['first_slot_share'])} "
+            f"(p = {figure(bias['first_slot_p_value'], 4)})",
+        ]
+    return [*lines, f"Provider errors: {result['provider_errors']:,}", f"Cost in USD: {figure(result['cost_usd'], 4)}"]

@@ -1,0 +1,12 @@
+from django.urls import path
+
+from evals import views
+
+urlpatterns = [
+    path("evals/judges", views.JudgesView.as_view()),
+    path("evals/judges/<str:subject>/history", views.HistoryView.as_view()),
+    path("evals/judges/<str:subject>/estimate", views.EstimateView.as_view()),
+    path("evals/judges/<str:subject>/disagreements", views.DisagreementsView.as_view()),
+    path("evals/judges/<str:subject>/validate", views.ValidateView.as_view()),
+    path("evals/verdicts", views.VerdictsView.as_view()),
+]
