@@ -92,9 +92,7 @@ def _interval_covers(rng: Generator, mix: Mix, kappa: float, labels: int) -> boo
 def interval_coverage(runs: int, mixes: tuple[Mix, ...] = MIXES) -> Iterator[Figure]:
     for mix, labels in product(mixes, (50, 200, 1000)):
         # The runs are shared among judges that fail the gate, pass it, and excel.
-        coverage = np.mean(
-            [rate(runs // 3, _interval_covers, mix, kappa, labels) for kappa in (0.4, 0.6, 0.8)]
-        )
+        coverage = np.mean([rate(runs // 3, _interval_covers, mix, kappa, labels) for kappa in (0.4, 0.6, 0.8)])
         yield Figure(f"κ interval covers, {mix.name}, {labels} labels", float(coverage), at_least=0.93)
 
 
@@ -182,9 +180,7 @@ def false_demotions(runs: int, mixes: tuple[Mix, ...] = MIXES, days: int = 90) -
     judges = (("noisy", 0.8), ("noisy", 0.5), ("hard items", 0.7), ("abstaining", 0.8))
     for mix, (judge, kappa) in product(mixes, judges):
         demoted = rate(runs, _falsely_demoted, mix, judge, kappa, days)
-        yield Figure(
-            f"falsely demoted in {days} looks, {mix.name}, {judge}, κ {kappa}", demoted, at_most=0.05
-        )
+        yield Figure(f"falsely demoted in {days} looks, {mix.name}, {judge}, κ {kappa}", demoted, at_most=0.05)
 
 
 def _fall_caught(rng: Generator, mix: Mix, judge: str, quiet_days: int) -> bool:

@@ -27,9 +27,7 @@ def test_pairing_makes_equal_judges_nearly_but_not_surely_equal():
 
 
 def test_unused_classes_and_abstentions_are_left_out():
-    assert kappa_difference([*GOLD * 2, 0], [*WEAK * 2, -1], [*STRONG * 2, 0]) == kappa_difference(
-        GOLD, WEAK, STRONG
-    )
+    assert kappa_difference([*GOLD * 2, 0], [*WEAK * 2, -1], [*STRONG * 2, 0]) == kappa_difference(GOLD, WEAK, STRONG)
 
 
 @pytest.mark.parametrize("gold", [[], [0, 1] * 9, [0] * 50], ids=["none", "too few", "one class"])

@@ -23,9 +23,7 @@ def test_shares_sum_to_one_and_lie_inside_their_intervals(pairs, unlabelled):
     for source in ("judge", "human", "corrected"):
         estimates = [share[source] for share in shares]
         assert sum(estimate["value"] for estimate in estimates) == pytest.approx(1)
-        assert all(
-            0 <= estimate["low"] <= estimate["value"] <= estimate["high"] <= 1 for estimate in estimates
-        )
+        assert all(0 <= estimate["low"] <= estimate["value"] <= estimate["high"] <= 1 for estimate in estimates)
 
 
 def test_the_corrected_share_is_ppi_with_the_tuned_weight():

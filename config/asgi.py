@@ -1,0 +1,18 @@
+import os
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+
+from django.core.wsgi import get_wsgi_application
+
+ordinary_django = get_wsgi_application()
+
+from eirel.web.front import MEGABYTE, Front  # noqa: E402
+from judges import live  # noqa: E402
+from judges.provider.asking import warm_up  # noqa: E402
+
+application = Front(
+    ordinary_django,
+    body_limits={"/v1/judge/batches": 64 * MEGABYTE, "/admin/files/": 1024 * MEGABYTE},
+    on_startup=warm_up,
+    on_shutdown=live.finish_calls,
+)

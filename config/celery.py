@@ -1,0 +1,56 @@
+"""The Celery app. All state lives in the database, so a message is only a wake-up and may be lost."""
+
+from typing import Any
+
+from celery import Celery
+from celery.signals import beat_init, setup_logging
+from django.conf import settings
+
+from eirel.wakeups import HEARTBEAT_SECONDS, wake
+
+SCHEDULE = {
+    "eirel.heartbeat": HEARTBEAT_SECONDS,
+    "judges.run_batches": HEARTBEAT_SECONDS,
+    "evals.deliver_webhooks": HEARTBEAT_SECONDS,
+    "evals.tick": settings.VALIDATE_EVERY_SECONDS,
+    "annotation.apply_retention": 3600,
+}
+
+app = Celery("eirel-judge")
+app.set_default()
+app.conf.update(
+    include=["eirel.tasks", "judges.tasks", "annotation.tasks", "evals.tasks"],
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_connection_max_retries=None,
+    worker_pool="threads",
+    # A thread for each kind of task, and spare ones for wake-ups that find the work already running.
+    worker_concurrency=8,
+    worker_prefetch_multiplier=0,
+    worker_enable_remote_control=False,
+    # Kept in memory: there is no schedule file for a crash to corrupt.
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={
+        task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 30)}}
+        for task, seconds in SCHEDULE.items()
+    },
+)
+if settings.REDIS_URL:
+    app.conf.broker_url = settings.REDIS_URL
+    app.conf.broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 2}
+else:
+    app.conf.broker_url = "filesystem://localhost"
+    app.conf.broker_transport = "eirel.broker:Transport"
+    app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.05}
+
+
+@setup_logging.connect
+def keep_django_logging(**_: Any) -> None:
+    """Having a receiver stops Celery from replacing the LOGGING setting."""
+
+
+@beat_init.connect
+def run_everything_once(**_: Any) -> None:
+    # Beat would otherwise wait a whole interval after each start.
+    for task in SCHEDULE:
+        wake(task)

@@ -1,0 +1,1 @@
+OPENAPI_SETTINGS = {"TITLE": "eirel-judge"}

@@ -1,0 +1,235 @@
+"""The only reader of the environment. docs/settings.md describes each variable."""
+
+import ipaddress
+import json
+import logging
+import math
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+import environ
+import platformdirs
+
+from config.openapi.options import OPENAPI_SETTINGS
+from eirel.floors import Floors
+from eirel.private_files import read_or_create_secret
+
+Number = TypeVar("Number", int, float)
+
+logger = logging.getLogger("eirel.settings")
+
+
+def text(name: str, default: str = "") -> str:
+    # Compose turns an unset variable into an empty one.
+    return os.environ.get(name, "").strip() or default
+
+
+def words(name: str, default: str = "") -> list[str]:
+    return text(name, default).replace(",", " ").split()
+
+
+def number(name: str, default: Number, low: float = 0, high: float = 1e9) -> Number:
+    try:
+        value = float(text(name, str(default)))
+    except ValueError:
+        value = math.nan
+    if low <= value <= high and type(default)(value) == value:
+        return type(default)(value)
+    logger.warning("%s=%r is not a number from %g to %g; using %s", name, text(name), low, high, default)
+    return default
+
+
+def switch(name: str, default: bool) -> bool:
+    value = text(name, str(default)).lower()
+    if value not in {"1", "true", "on", "yes", "0", "false", "off", "no"}:
+        # No guess: a mistyped "off" must not keep capturing content.
+        raise SystemExit(f"{name} must be on or off, not {value!r}.")
+    return value in {"1", "true", "on", "yes"}
+
+
+def json_object(name: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text(name, "{}"))
+    except ValueError as error:
+        raise SystemExit(f"{name} is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise SystemExit(f"{name} must be a JSON object.")
+    return value
+
+
+def networks(name: str, default: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    # Unlike the other variables, an empty one counts: it closes the judges to tokenless callers.
+    listed = words(name) if name in os.environ else default.split()
+    try:
+        return [ipaddress.ip_network(network, strict=False) for network in listed if network != "none"]
+    except ValueError as error:
+        raise SystemExit(f"{name} must list networks such as 10.0.0.0/8: {error}.") from None
+
+
+# The judge
+
+JUDGE_BASE_URL = text("EIREL_EVAL_JUDGE_BASE_URL").rstrip("/")
+JUDGE_API_KEY = text("EIREL_EVAL_JUDGE_API_KEY")
+JUDGE_MODEL = text("EIREL_EVAL_JUDGE_MODEL", "local-rubric-judge")
+JUDGE_TIMEOUT_SECONDS = number("EIREL_EVAL_JUDGE_TIMEOUT_SECONDS", 30.0, low=0.1, high=86_400)
+JUDGE_MAX_TOKENS = number("EIREL_EVAL_JUDGE_MAX_TOKENS", 2048, low=1)
+JUDGE_CONCURRENCY = number("EIREL_EVAL_JUDGE_CONCURRENCY", 256, low=1, high=10_000)
+JUDGE_BUDGET_TOKENS = number("EIREL_EVAL_JUDGE_BUDGET_TOKENS", 32_000, low=1)
+JUDGE_EXTRA_BODY = json_object("EIREL_EVAL_JUDGE_EXTRA_BODY")
+JUDGE_PANEL_MODELS = words("EIREL_EVAL_JUDGE_PANEL_MODELS")
+JUDGE_PRICING_JSON = text("EIRETES_LLM_PRICING_JSON")
+MIN_TURN_COST_USD = number("EIREL_EVAL_MIN_TURN_COST_USD", 0.00005)
+
+# Labels and validation
+
+ANNOTATION_QUEUE = switch("EIREL_ANNOTATION_QUEUE", True)
+LEASE_SECONDS = number("EIREL_LEASE_SECONDS", 3600.0, low=0.1)
+CAPTURE_CONTENT = switch("EIREL_CAPTURE_CONTENT", True)
+RETENTION_DAYS = number("EIREL_RETENTION_DAYS", 0.0, high=36_500)
+AUTO_VALIDATE = switch("EIREL_AUTO_VALIDATE", True)
+VALIDATE_EVERY_SECONDS = number("EIREL_VALIDATE_EVERY_SECONDS", 60.0, low=0.1)
+FLOORS = Floors(
+    judge_kappa_floor=number(
+        "EIREL_VALIDATION_MIN_KAPPA", Floors.judge_kappa_floor, low=Floors.judge_kappa_floor, high=1
+    )
+)
+REQUIRE_CERTIFIED = switch("EIREL_REQUIRE_CERTIFIED", False)
+MAX_RISK = number("EIREL_MAX_RISK", 0.15, low=0.001, high=0.999)
+ANCHOR_SIZE = number("EIREL_ANCHOR_SIZE", 100, high=10_000)
+ANCHOR_EVERY_SECONDS = number("EIREL_ANCHOR_EVERY_SECONDS", 86_400.0, low=0.1)
+BACKGROUND_BUDGET_USD = number("EIREL_BACKGROUND_BUDGET_USD", 2.0)
+WEBHOOK_URL = text("EIREL_WEBHOOK_URL")
+WEBHOOK_SECRET = text("EIREL_WEBHOOK_SECRET")
+
+# Storage
+
+DATA_DIR = Path(text("EIREL_DATA_DIR") or platformdirs.user_data_dir("eirel-judge")).expanduser().resolve()
+REDIS_URL = text("EIREL_REDIS_URL")
+try:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = text("EIREL_SECRET_KEY") or read_or_create_secret(DATA_DIR / "secret_key")
+except OSError as error:
+    raise SystemExit(f"EIREL_DATA_DIR ({DATA_DIR}) must be a writable folder: {error.strerror}.") from None
+
+DATABASE_WAIT_SECONDS = 10
+database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
+if text("EIREL_DATABASE_URL"):
+    if not text("EIREL_DATABASE_URL").startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise SystemExit("EIREL_DATABASE_URL must look like postgresql://user:password@host/name.")
+    database = environ.Env.db_url_config(text("EIREL_DATABASE_URL"))
+if database["ENGINE"].endswith("sqlite3"):
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": DATABASE_WAIT_SECONDS,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+        "PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=FAST",
+    }
+else:
+    database["OPTIONS"] = {
+        "connect_timeout": 5,
+        # Our queries are short: compiling one costs more than running it.
+        "options": f"-c lock_timeout={DATABASE_WAIT_SECONDS}s -c jit=off",
+        **database.get("OPTIONS", {}),
+    }
+DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# The web server
+
+HOST = text("EIREL_HOST", "127.0.0.1")
+PORT = number("EIRETES_JUDGE_PORT", 8095, low=1, high=65_535)
+ALLOWED_HOSTS = words("EIREL_ALLOWED_HOSTS", "localhost 127.0.0.1 [::1] eiretes-judge")
+OPEN_NETWORKS = networks("EIREL_OPEN_NETWORKS", "127.0.0.0/8 ::1")
+HTTPS = switch("EIREL_HTTPS", False)
+if HTTPS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 31_536_000
+# eirel.web.front enforces each route's own limit before Django sees the body.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
+
+# Django
+
+INSTALLED_APPS = [
+    "evals",
+    "annotation",
+    "judges",
+    "eirel",
+    "evals.console.apps.ConsoleConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "eirel.simulation.context",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+AUTH_USER_MODEL = "eirel.User"
+AUTHENTICATION_BACKENDS = ["eirel.sign_in.ThrottledBackend"]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+# How long an invitation stays valid.
+PASSWORD_RESET_TIMEOUT = 7 * 86_400
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "eirel.web.access.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["eirel.web.access.HasScopes"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "eirel.web.errors.handle_api_exception",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = OPENAPI_SETTINGS
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"request_id": {"()": "eirel.request_ids.RequestIdFilter"}},
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s [%(request_id)s] %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["request_id"]}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": "INFO"} for name in ("eirel", "judges", "annotation", "evals")},
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+    },
+}

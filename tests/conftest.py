@@ -1,0 +1,86 @@
+import io
+import json
+
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from eirel.loop import run_on_loop
+from eirel.models import User
+from eirel.tokens import issue_token
+from judges.provider.asking import close_provider
+from tests.rig.provider import MODEL, Provider
+from tests.rig.service import SHARED_DATA, Service
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def provider():
+    stand_in = Provider()
+    yield stand_in
+    stand_in.stop()
+
+
+@pytest.fixture
+def local_provider(provider, settings):
+    """The stand-in, for code that runs in this process."""
+    settings.JUDGE_BASE_URL, settings.JUDGE_MODEL = provider.url, MODEL
+    yield provider
+    run_on_loop(close_provider())
+
+
+@pytest.fixture
+def service(tmp_path):
+    """Not started. Change `service.env` first, then call `service.serve()`."""
+    with Service(tmp_path / "service") as made:
+        yield made
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("The public labelled sets are not in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def api(db):
+    """`api(role, name, scopes)` gives an in-process client that holds a token."""
+
+    def client_for(role="admin", name=None, scopes=()):
+        user, _ = User.objects.get_or_create(username=name or role, defaults={"role": role})
+        return Client(headers={"Authorization": f"Bearer {issue_token(user, role, scopes, actor='test')}"})
+
+    return client_for
+
+
+@pytest.fixture
+def command(db):
+    """Runs a management command in this process, and returns its standard output."""
+
+    def run(*arguments):
+        output = io.StringIO()
+        call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
+        return output.getvalue()
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """`write(name, rows_or_text)` makes a file. Rows are written as JSON Lines."""
+
+    def write_file(name, content):
+        if isinstance(content, list):
+            content = "".join(f"{json.dumps(row)}\n" for row in content)
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
