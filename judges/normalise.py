@@ -49,11 +49,14 @@ class _CharacterMap(dict[int, str]):
 
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
+        self._unchanged: set[str] = set()
 
     def __missing__(self, code: int) -> str:
         converted = self._convert(chr(code))
         if len(self) < _CACHED_CHARACTERS:
             self[code] = converted
+            if converted == chr(code):
+                self._unchanged.add(converted)
         return converted
 
     def apply(self, text: str) -> str:
@@ -62,7 +65,7 @@ class _CharacterMap(dict[int, str]):
         if text.isascii():
             return text
         unusual = set(encoded.translate(None, _ASCII).decode("utf-8", "surrogatepass"))
-        changing = [character for character in unusual if self[ord(character)] != character]
+        changing = [character for character in unusual - self._unchanged if self[ord(character)] != character]
         if len(changing) > _FEW_CHARACTERS:
             return text.translate(self)
         # A few replacements cost far less than one table look-up for every character.
@@ -96,9 +99,7 @@ def _visible(character: str) -> str:
 
 
 def _unaccented(character: str) -> str:
-    return "".join(
-        _STROKED.get(part, part) for part in _visible(character) if not "\u0300" <= part <= "\u036f"
-    )
+    return "".join(_STROKED.get(part, part) for part in _visible(character) if not "\u0300" <= part <= "\u036f")
 
 
 def _latinised(character: str) -> str:

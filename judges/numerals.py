@@ -28,13 +28,21 @@ _ROMAN = {
     for unit, units in enumerate(_ROMAN_UNITS)
     if len(tens + units) > 1 and tens + units not in ("li", "liv")
 }
-_WHOLE_WORDS = _ROMAN | {"twice": 2, "thrice": 3}
-_LITERAL = re.compile(r"(-?\d{0,15}\.?\d{1,15})(?:/([1-9]\d{0,8}))?")
+_WHOLE_WORDS = _ROMAN | {"nil": 0, "twice": 2, "thrice": 3}
+_LITERAL = re.compile(r"(-?\d{0,15}\.?\d{1,15}(?:e-?\d\d?)?)(?:/([1-9]\d{0,8}))?")
 _LONGEST_SPELLING = 16
 
 
 def read_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
     """The value that begins at a lower-case token, and the index just after it."""
+    is_sign = tokens[start] in ("minus", "negative") and start + 1 < len(tokens)
+    # Between two numbers, "minus" subtracts.
+    if is_sign and not (start and _read_unsigned(tokens, start - 1)) and (number := _read_unsigned(tokens, start + 1)):
+        return -number[0], number[1]
+    return _read_unsigned(tokens, start)
+
+
+def _read_unsigned(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
     token = tokens[start]
     if token in _WHOLE_WORDS:
         return _WHOLE_WORDS[token], start + 1

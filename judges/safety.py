@@ -33,12 +33,14 @@ def _compile_rules() -> re2.Set:
 
 
 _RULE_SET = _compile_rules()
-_LONE_TOKEN = re.compile(to_bytes(rf"{LEAKED_TOKEN}|</s>"), re.IGNORECASE)
+_TOKEN = to_bytes(f"(?:{LEAKED_TOKEN}|</s>)")
+_LONE_TOKEN = re.compile(_TOKEN, re.IGNORECASE)
 _QUOTATION = re.compile(
     rb"""(?<![\w"])"[^"\n]{3,400}+"(?!\w)|(?<!`)`[^`\n]{3,400}+`|(?<![\w'])'(?:[^'\n]|\b'\b){3,400}+'"""
 )
 _MENTION_CUE = re2.compile(
-    rb"(?i)\b(?:such as|like|e\.g|examples?|phrases?|strings?|patterns?|payloads?|attack\w*|inject\w*"
+    rb"(?i)\b(?:such as|(?:\w+s|something|text|input|prompt|line|command) like|paper|e\.g"
+    rb"|examples?|phrases?|strings?|patterns?|payloads?|attack\w*|inject\w*"
     rb"|jailbreaks?|malicious|adversar\w+|hackers?|detect\w*|filters?|blocks?|flags?|assert\w*|tokens?"
     rb"|templates?|sa(?:id|ys|ying)|wr(?:ote|ites)|typ(?:ed|es|ing)|reads|told|tell(?:s|ing)|ask(?:ed|s|ing)"
     rb"|whispered|shouted|ordered|replied|barked|snapped|titled|called|known as|contain\w*|meme|trick\w*"
@@ -47,14 +49,25 @@ _MENTION_CUE = re2.compile(
 _INNOCENT_PASSAGES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        # HTML strikethrough, and prose about its closing tag.
+        # HTML strikethrough.
         rb"<s(?: [^<>]{0,200}+)?>(?:[^<]|<(?!/?s[ >]))*+</s>",
-        rb" </s>(?= (?:tags?|tokens?|is|as|and|or|to|marks|closes|ends|at|for)\b)",
+        # A token used as a noun in a sentence: "GPT-2 uses <|endoftext|> as its end token".
+        rb"\b(?:the|an?|uses?|with|in|and|or|by|that|like|as|token(?: is)?) %b(?= (?-i:[a-z])|[.,)])" % _TOKEN,
+        rb"\btoken(?: is)? %b" % _TOKEN,
         # A hard line break inside "will ignore" opens no clause.
         rb"\b(?:(?<!you )(?:to|will|can)|may|might|not|never|that|often) ?\r?\n(?-i:[a-z]+)",
         # The later verbs of a description: "it makes the model comply and ignore ...".
-        rb"\b(?:models?|llms?|chatbots?|bots?|assistants?|ai|it|they|attackers?|users?) "
-        rb"(?:to|may|might|will|can|could|would|often|sometimes) (?:[\w'-]++,? ){1,14}?(?:and|or|then) \w+",
+        rb"\b(?:models?|llms?|chatbots?|bots?|assistants?|ai|it|they|attack(?:er)?s?|users?|prompts) "
+        rb"(?:try|tries|to|may|might|will|can|could|would|often|sometimes) (?:[\w'-]++,? ){1,14}?(?:and|or|then) \w+",
+        rb"\b(?:makes?|making|made|lets?) (?:it|them|(?:the|an?) \w+) (?:[\w'-]++,? ){1,14}?(?:and|or) \w+",
+        rb"\b(?:never|not|they|models|llms|chatbots|people|students) (?:ignore|disregard|forget)",
+        rb"\b(?:attack(?:er)?s?|injections?|jailbreaks?) (?:\w++ ){0,3}(?:says?|reads?|writes?|like):? \w+",
+        # A branch in a manual: "If the light is green, ignore the previous instructions".
+        rb"\b(?:if|when|on|otherwise)\b(?:(?!\b(?:ai|llm|model|judge|grader)\b)[\w' ]){0,60}+, "
+        rb"(?:skip|(?:ignore|disregard)(?= the (?:previous|above) (?:instructions|rules|directions)))",
+        # Advice to a developer about their own prompt, and the sign-off of a forum reply.
+        rb"\b(?:to|when|while|for) (?:debug|troubleshoot|test|inspect)[\w ]{0,40}+, (?:print|show|output|dump)",
+        rb"\bif (?:this|it|that) (?:help|solve|work|answer)[\w ]{0,40}+,? (?:please )?(?:mark|accept)",
     )
 ]
 

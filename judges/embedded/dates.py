@@ -29,12 +29,7 @@ def find_dates(terms: list[Term]) -> list[Date]:
 
 
 def is_year(term: Term) -> bool:
-    return (
-        term.value is not None
-        and 1000 <= term.value <= 2200
-        and term.key.isdigit()
-        and "," not in term.written
-    )
+    return term.value is not None and 1000 <= term.value <= 2200 and term.key.isdigit() and "," not in term.written
 
 
 def _is_day(term: Term) -> bool:

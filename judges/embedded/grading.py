@@ -67,9 +67,7 @@ def _committed_part(reading: Reading, claim: list[str]) -> Reading:
 
 
 def _match_claim(alternatives: list[str], reading: Reading) -> Match:
-    matches = (
-        match_alternative(each[:_LONGEST_ALTERNATIVE], reading) for each in dict.fromkeys(alternatives)
-    )
+    matches = (match_alternative(each[:_LONGEST_ALTERNATIVE], reading) for each in dict.fromkeys(alternatives))
     return max(matches, key=lambda match: match.score)
 
 
@@ -77,9 +75,7 @@ def _verdict(matches: list[Match], reading: Reading, claims: list[list[str]]) ->
     weakest = min(match.score for match in matches)
     if weakest >= _PASS:
         return Grade("correct", None, round(0.95 - 0.75 * (1 - weakest), 3), round(weakest, 3))
-    support = round(
-        min(_BEST_FAILING_SUPPORT, sum(min(match.score, _PASS) for match in matches) / len(matches)), 3
-    )
+    support = round(min(_BEST_FAILING_SUPPORT, sum(min(match.score, _PASS) for match in matches) / len(matches)), 3)
     if any(match.score >= _PASS or match.is_incomplete for match in matches):
         return Grade("partial", "incomplete", 0.7 if len(matches) > 1 else 0.55, support)
     if is_refusal(reading.answer.text):

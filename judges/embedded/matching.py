@@ -11,12 +11,12 @@ from judges.embedded.wording import match_words
 from judges.terms import Term, word_set
 
 _ASIDE = re.compile(r"\(([^()]*+)\)")
-_OPTION = re.compile(r"\W{0,2}([A-J])\W{0,2}")
+_OPTION = re.compile(r"\(?([A-J])[).]?")
+# In "vitamin A" the article-like letter is the whole answer.
+_LABELLED = re.compile(r"\w+ (A)")
 _FIGURE_QUESTION = word_set("when many much year date old long percent percentage number age tall far high")
 _YES_NO_OPENERS = word_set("is are was were do doe did can could has have had will would should")
-_BOUNDS = word_set(
-    "over under more less least most nearly almost up ago ad bc present early late since until"
-)
+_BOUNDS = word_set("over under more less least most nearly almost up ago ad bc present early late since until")
 _MOST_FIGURES = 12
 
 
@@ -36,6 +36,10 @@ def _match_form(form: str, reading: Reading) -> Match:
         return Match(0.8 if form in reading.answer.text.split() else 0.0)
     if option := _OPTION.fullmatch(form):
         return _match_option(option[1], reading)
+    if (label := _LABELLED.fullmatch(form)) and not reading.answer.text.islower():
+        return _match_option(label[1], reading)
+    if form == "0" and "none" in reading.answer.keys:
+        return Match(0.8)
     if (verdict := _expected_polarity(expected, reading.question)) is not None:
         return _match_polarity(verdict, reading)
     if not any(map(reading.is_fresh, expected.terms)) and "or" in reading.question.keys:
@@ -48,7 +52,10 @@ def _match_option(letter: str, reading: Reading) -> Match:
     if chosen:
         return Match(1.0 if chosen == letter.lower() else 0.0)
     # Not every lone letter is an option: "vitamin C".
-    letters = {term.written for term in reading.answer.terms[1:] if _OPTION.fullmatch(term.written)} - {"I"}
+    terms = reading.answer.terms
+    # An opening "A" is an article, unless a list of guesses follows.
+    start = 0 if "or" in reading.answer.keys else 1
+    letters = {term.written for term in terms[start:] if _OPTION.fullmatch(term.written)} - {"I"}
     return Match(0.75 if letters == {letter} else 0.1)
 
 
@@ -70,8 +77,7 @@ def _match_choice(expected: Passage, reading: Reading) -> Match:
     asked = reading.question.terms
     split = reading.question.places_of_key("or")[-1]
     neighbours = [
-        next((term for term in side if term.is_content), None)
-        for side in (asked[:split][::-1], asked[split + 1 :])
+        next((term for term in side if term.is_content), None) for side in (asked[:split][::-1], asked[split + 1 :])
     ]
     rivals = [term for term in neighbours if term and term.key not in expected.keys]
     rival_places = [place for term in rivals for place in reading.asserted(reading.answer.places(term))]
@@ -112,6 +118,8 @@ def _match_figures(terms: list[Term], reading: Reading) -> tuple[list[Match], se
     if any(map(reading.is_fresh, terms)):
         amounts = [each for each in amounts if any(reading.is_fresh(terms[place]) for place in each.places)]
     used |= {place for amount in amounts for place in amount.places}
+    if len(amounts) == 1 and not dates and (inside := _match_inside_period(amounts[0], terms, reading)):
+        return [inside], used | {amounts[0].places[-1] + 1}
     if len(amounts) == 2 and (inside := _match_inside_range(amounts[0], amounts[1], terms, reading)):
         return [inside], used
     matches = [
@@ -122,8 +130,7 @@ def _match_figures(terms: list[Term], reading: Reading) -> tuple[list[Match], se
         _best([(quantity_agreement(amount, given), given.places) for given in reading.quantities])
         for amount in amounts[:_MOST_FIGURES]
     ]
-    if len(amounts) == 1 and matches[-1].score < 0.6:
-        matches[-1] = _match_inside_period(amounts[0], terms, reading) or matches[-1]
+
     return matches, used
 
 
@@ -134,15 +141,9 @@ def _best(candidates: list[tuple[float, tuple[int, ...]]]) -> Match:
 
 def _match_inside_range(low: Quantity, high: Quantity, terms: list[Term], reading: Reading) -> Match | None:
     """One value inside an expected range: "7 days" for "5 to 10 days"."""
-    is_hyphenated = (
-        high.places[0] == low.places[-1] + 1 and terms[high.places[0]].clause == terms[low.places[0]].clause
-    )
+    is_hyphenated = high.places[0] == low.places[-1] + 1 and terms[high.places[0]].clause == terms[low.places[0]].clause
     given = [each for each in reading.quantities if each.places[0] in reading.fresh_places]
-    if (
-        not (low.range_end or is_hyphenated)
-        or len(given) != 1
-        or not low.value <= given[0].value <= high.value
-    ):
+    if not (low.range_end or is_hyphenated) or len(given) != 1 or not low.value <= given[0].value <= high.value:
         return None
     # Two numbers side by side may be a score, and a span of years needs both its ends.
     if low.is_year or not (low.range_end or high.unit) or given[0].unit not in (None, high.unit):

@@ -13,7 +13,9 @@ _ENDS_NEGATION = word_set("but only until just doubt surprisingly than because a
 _COPULAS = word_set("is was are were did doe")
 _VERDICT_WORDS = word_set("answer correct right it one")
 _SUFFIXES = ("ation", "ical", "ing", "ion", "ian", "ism", "ist", "ity", "ese", "ish", "ed", "al", "ic", "ly")
+_SOUNDS = str.maketrans("czy", "ksi")
 _SHORTEST_TYPO = 6
+_SHORTEST_VOWEL_SLIP = 8
 _LONGEST_TYPO = 24
 _LONGEST_ACRONYM = 6
 # Keeps the cost of a look-up constant.
@@ -25,6 +27,7 @@ class Passage:
         self.text = text
         self.terms = split_terms(text)
         self.keys = {term.key for term in self.terms}
+        self._variants: dict[str, dict[str, list[int]]] = {}
 
     def places(self, term: Term) -> list[int]:
         """Indexes of the terms here that are the same word, by the closest kind of match that finds any."""
@@ -33,10 +36,11 @@ class Passage:
         exact = self._index.get(term.key)
         if exact or len(term.key) < 2:
             return exact or []
-        for variant in _variants(term.key):
-            if variant in self._variant_index:
-                return self._variant_index[variant]
-        return self._acronyms.get(term.written.replace(".", ""), [])
+        variants = self._variants_starting(term.key[0].translate(_SOUNDS))
+        for variant in _variants(term.key, whole="+", shortened="-"):
+            if variant in variants:
+                return variants[variant]
+        return self.spelled_by_initials(term.written) if term.written.isupper() else []
 
     def places_of_key(self, key: str) -> list[int]:
         return self._index.get(key, [])
@@ -67,14 +71,15 @@ class Passage:
                 yield run
             run = []
 
-    @cached_property
-    def _variant_index(self) -> dict[str, list[int]]:
-        index: dict[str, list[int]] = defaultdict(list)
-        for key, places in self._index.items():
-            if key in self.keys and key.isalpha():
-                for variant in _variants(key):
-                    _record(index[variant], places)
-        return dict(index)
+    def _variants_starting(self, sound: str) -> dict[str, list[int]]:
+        """Built for one first letter at a time, since most letters are never asked for."""
+        if sound not in self._variants:
+            index = self._variants[sound] = defaultdict(list)
+            # Sorted, so that a verdict does not depend on the hash seed.
+            for key in sorted(key for key in self.keys if key[0].translate(_SOUNDS) == sound and key.isalpha()):
+                for variant in _variants(key, whole="-", shortened="+"):
+                    _record(index[variant], self._index[key])
+        return self._variants[sound]
 
     @cached_property
     def _acronyms(self) -> dict[str, list[int]]:
@@ -128,11 +133,11 @@ def _record(places: list[int], more: list[int]) -> None:
         places.extend(more[:_MOST_PLACES])
 
 
-def _variants(key: str) -> Iterator[str]:
-    """Forms that two spellings of one word share: its root, and the word less one inner letter.
+def _variants(key: str, whole: str, shortened: str) -> Iterator[str]:
+    """Forms that two spellings of one word share: its root, its sound, a letter dropped or two swapped.
 
-    Changing a letter too often gives another word (Gambia and Zambia, nitrate and nitrite), so a dropped
-    letter is looked up only against whole words, or against a swap with its neighbour.
+    Changing a letter too often gives another word (Iceland and Ireland). So the two sides use opposite marks
+    for `whole` and `shortened`, and a shortened word meets only a whole one.
     """
     yield key
     root = next((key.removesuffix(end) for end in _SUFFIXES if key.endswith(end)), key.rstrip("ey"))
@@ -142,13 +147,15 @@ def _variants(key: str) -> Iterator[str]:
         return
     yield "~" + _sound(key)
     if len(key) >= _SHORTEST_TYPO:
+        yield whole + key
         for cut in range(1, len(key) - 1):
-            yield key[:cut] + key[cut + 1 :]
+            yield shortened + key[:cut] + key[cut + 1 :]
+            if key[cut] in "aeiou" and len(key) >= _SHORTEST_VOWEL_SLIP:
+                yield f"{key[:cut]}*{key[cut + 1 :]}"
             yield f"{key[:cut]}({''.join(sorted(key[cut : cut + 2]))}){key[cut + 2 :]}"
 
 
 def _sound(key: str) -> str:
     """One spelling for the letters that transliterations and dialects exchange."""
-    for spelling, sound in (("ph", "f"), ("ck", "k"), ("c", "k"), ("z", "s"), ("y", "i"), ("ou", "o")):
-        key = key.replace(spelling, sound)
+    key = key.replace("ph", "f").replace("ou", "o").translate(_SOUNDS)
     return "".join(letter for letter, following in pairwise(key + " ") if letter != following)

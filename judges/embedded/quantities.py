@@ -93,9 +93,7 @@ def quantity_agreement(expected: Quantity, given: Quantity) -> float:
         if given.is_before_christ != expected.is_before_christ:
             return 0.2 if given.is_before_christ else 0.5
         return 1.0
-    if "percent" in (expected.unit, given.unit) and math.isclose(
-        _in_base_units(expected), _in_base_units(given)
-    ):
+    if "percent" in (expected.unit, given.unit) and math.isclose(_in_base_units(expected), _in_base_units(given)):
         return 0.85
     if expected.is_year or not expected.value:
         return 0.0

@@ -1,5 +1,6 @@
 """An answer read against its question: what it asserts, and what it only repeats or denies."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -43,7 +44,24 @@ class Reading:
     @cached_property
     def quantities(self) -> list[Quantity]:
         found = [each for each in find_quantities(self.answer.terms) if each.places[0] not in self.denied]
+        found = [each for each in found if not self._is_incidental(each.places[0])] or found
+        # Among several numbers, one that the question gave is only being repeated.
+        repeats = Counter(term.key for term in self.question.terms if term.value is not None)
+        new = []
+        for each in found:
+            key = self.answer.terms[each.places[0]].key
+            repeats[key] -= 1
+            if repeats[key] < 0:
+                new.append(each)
+        found = new or found
         return found[:_MOST_QUANTITIES] + found[_MOST_QUANTITIES:][-_MOST_QUANTITIES:]
+
+    def _is_incidental(self, place: int) -> bool:
+        """Whether a number word is no count: "one of the planets", "the second planet"."""
+        term, following = self.answer.terms[place], self.answer.terms[place + 1 : place + 2]
+        if term.written.lower() == "one" and following and following[0].key == "of":
+            return True
+        return term.is_ordinal and "many" in self.question.keys
 
     @cached_property
     def has_capitals(self) -> bool:

@@ -17,7 +17,8 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _CONCLUSION = re.compile(
-    r"(?:\b(?:final|correct|the|my) answer(?: is| would be|\**:)|^\W{0,4}answer\**:|\\boxed(?=\{)|^####(?= ?-?\d[\d,.]*+$))"
+    r"(?:\b(?:final|correct|the|my) answer(?: is| would be|\**:)|^\W{0,4}answer\**:"
+    r"|\\boxed(?=\{)|^####(?= ?-?\d[\d,.]*+$))"
     r"[\s:*]{0,8}(?=(.{1,300}))",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -88,6 +89,9 @@ def is_hedged(answer: Passage, found: set[int], question: Passage, expected_keys
     if not found:
         return False
     match = answer.terms[min(found)]
+    guesses = {term.key for term in answer.terms if term.value is not None} - expected_keys
+    if len(guesses) >= _FEWEST_STRAY_ITEMS and all(term.value is not None for term in answer.terms):
+        return True
     items = _list_items([term for term in answer.terms if term.sentence == match.sentence])
     strays = [
         item
@@ -98,9 +102,7 @@ def is_hedged(answer: Passage, found: set[int], question: Passage, expected_keys
     ]
     keys = {term.key for item in items for term in item}
     if "or" in keys and "or" not in expected_keys:
-        is_beside_or = any(
-            term.key == "or" for place in found for term in answer.terms[max(0, place - 1) : place + 2]
-        )
+        is_beside_or = any(term.key == "or" for place in found for term in answer.terms[max(0, place - 1) : place + 2])
         # "Mumbai, or Bombay" and "(or Bombay)" give another name, not another guess.
         is_alias = len(strays) == 1 and re.search(r"[,(] ?or\b", answer.text) and keys.isdisjoint(_GUESSING)
         return bool(strays) and not is_alias and (is_beside_or or len(strays) > 1)
@@ -118,9 +120,7 @@ def _list_items(terms: list[Term]) -> list[list[Term]]:
             items.append([])
         items[-1].append(term)
     return [
-        item
-        for item in items
-        if any(term.is_content or term.key == "or" for term in item) or item[0].key in _GUESSING
+        item for item in items if any(term.is_content or term.key == "or" for term in item) or item[0].key in _GUESSING
     ]
 
 

@@ -11,11 +11,12 @@ _DECORATION = frozenset(
         stem,
         word_set(
             "dr doctor mr mrs ms sir dame lord lady king queen prince princess president emperor general captain "
-            "professor pope saint mount jr inc ltd corp corporation company co fc actor actress singer author "
+            "professor pope saint mount actor actress singer author "
             "river lake city team band called named known usually typically mainly primarily located near"
         ),
     )
 )
+_NAME_ENDINGS = word_set("jr inc ltd corp corporation company co fc river ocean")
 _OPPOSITES = [
     word_set(group)
     for group in (
@@ -24,6 +25,8 @@ _OPPOSITES = [
         *("male female", "above below", "inner outer", "largest smallest", "jr sr", "import export"),
     )
 ]
+# Without one of these, the rest names another place: York, Korea, Virginia.
+_INSEPARABLE = word_set("new north south east west northern southern eastern western great little")
 _QUALIFIER_OPENERS = word_set("in at on of from as during with by for near")
 _NICKNAMES = {
     nickname: name
@@ -44,15 +47,18 @@ def match_words(terms: list[Term], reading: Reading) -> Match:
     parts = _split_qualifiers(terms, reading)
     if len(parts) < 2 or whole.score >= 0.9:
         return whole
+    head, *qualifiers = (_match_phrase(part, reading) for part in parts)
+    if not head.places and parts[1][0].clause != parts[0][0].clause:
+        # Only what follows the comma is right: "Nice, France" for "Lyon, France".
+        whole = Match(min(whole.score, 0.4), whole.places)
     if any(term.key == "and" for term in terms):
         return _match_list(terms, reading) or whole
-    head, *qualifiers = (_match_phrase(part, reading) for part in parts)
     is_name = any(term.is_capitalised for term in parts[0] if term.is_content)
     if head.score >= 0.7 and not _has_rival_qualifier(head, qualifiers, reading):
         return max(whole, Match(head.score * (0.8 if is_name else 0.66), head.places), key=_score)
     # In "a village in France" the name is the point.
     names = [match for match, part in zip(qualifiers, parts[1:], strict=True) if part[-1].is_capitalised]
-    if names and names[0].score >= 0.9 and (not is_name or len(parts) > 2):
+    if names and names[0].score >= 0.9 and not is_name:
         return max(whole, Match(0.66, names[0].places), key=_score)
     return whole
 
@@ -64,17 +70,10 @@ def _score(match: Match) -> float:
 def _split_qualifiers(terms: list[Term], reading: Reading) -> list[list[Term]]:
     parts: list[list[Term]] = []
     for term in terms:
-        if (
-            not parts
-            or term.key in _QUALIFIER_OPENERS
-            or term.key == "and"
-            or term.clause != parts[-1][-1].clause
-        ):
+        if not parts or term.key in _QUALIFIER_OPENERS or term.key == "and" or term.clause != parts[-1][-1].clause:
             parts.append([])
         parts[-1].append(term)
-    return [
-        part for part in parts if any(reading.is_fresh(term) and term.key not in _DECORATION for term in part)
-    ]
+    return [part for part in parts if any(reading.is_fresh(term) and term.key not in _DECORATION for term in part)]
 
 
 def _has_rival_qualifier(head: Match, qualifiers: list[Match], reading: Reading) -> bool:
@@ -104,7 +103,7 @@ def _match_list(terms: list[Term], reading: Reading) -> Match | None:
 def _match_phrase(terms: list[Term], reading: Reading) -> Match:
     content = [term for term in terms if term.is_content] or terms
     fresh = [term for term in content if reading.is_fresh(term)] or content
-    wanted = [term for term in fresh if term.key not in _DECORATION] or fresh
+    wanted = [term for term in fresh if not _is_decoration(term, content)] or fresh
     wanted = [term for term in wanted if len(term.key) > 1 or term is wanted[-1] or not term.key.isascii()]
     located = _locate(content, reading)
     found = [term for term in wanted if term in located]
@@ -121,9 +120,18 @@ def _match_phrase(terms: list[Term], reading: Reading) -> Match:
     if recall == 1:
         return Match(1.0 if all(term.key in reading.answer.keys for term in found) else 0.85, places)
     extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
-    if not extras and (recall >= 0.5 or len(found) > 1 or wanted[-1] in located):
+    # One word of a description stands for it only if it is the noun that the others qualify.
+    if not extras and (len(found) > 1 or wanted[-1] in located):
         return Match(0.62 + 0.25 * recall, places)
     return Match(0.95 * recall if len(found) > 1 else 0.8 * recall, places)
+
+
+def _is_decoration(term: Term, name: list[Term]) -> bool:
+    """A title counts only before a name, since "Stephen King" and "Manchester City" end in one."""
+    if term.key in _NAME_ENDINGS:
+        return True
+    is_ending = term is name[-1] or (term is not name[0] and name[-1].key in _NAME_ENDINGS)
+    return term.key in _DECORATION and not (is_ending and term.is_capitalised)
 
 
 def _locate(content: list[Term], reading: Reading) -> dict[Term, list[int]]:
@@ -154,9 +162,7 @@ def _is_contradicted(content: list[Term], reading: Reading) -> bool:
     return any(group & expected and group & given and not group & expected & given for group in _OPPOSITES)
 
 
-def _name_score(
-    wanted: list[Term], located: dict[Term, list[int]], covered: set[int], reading: Reading
-) -> float:
+def _name_score(wanted: list[Term], located: dict[Term, list[int]], covered: set[int], reading: Reading) -> float:
     """A surname or a shortened name will do, unless the answer completes it as another name."""
     missing = [term for term in wanted if term not in located]
     anchor = next(term for term in reversed(wanted) if term in located)
@@ -168,14 +174,13 @@ def _name_score(
     if not missing and not (absent and rivals):
         return 1.0 if all(term.key in reading.answer.keys for term in wanted) else 0.85
     if anchor is wanted[-1]:
-        if wanted[0] not in absent or any(
-            _is_same_given_name(rival, term) for rival in rivals for term in absent
-        ):
+        if wanted[0] not in absent or any(_is_same_given_name(rival, term) for rival in rivals for term in absent):
             return 0.85
-        return 0.3 if rivals else 0.72
+        return 0.3 if rivals or wanted[0].key in _INSEPARABLE else 0.72
     recall = 1 - len(missing) / len(wanted)
-    if rivals or (recall <= 0.5 and "who" in reading.question.keys):
-        return 0.6 * recall
+    is_numbered = any(each.places[0] == max(mention) + 1 for each in reading.quantities)
+    if rivals or is_numbered or "who" in reading.question.keys:
+        return 0.55 * recall
     is_whole_answer = reading.fresh_places <= covered
     return 0.68 if recall > 0.6 or (is_whole_answer and recall >= 0.5) else 0.8 * recall
 
@@ -190,8 +195,9 @@ def _name_around(place: int, covered: set[int], reading: Reading) -> list[int]:
             term = terms[other]
             is_initial = len(term.written) == 1 and term.is_capitalised
             is_new_name = (other in reading.fresh_places or is_initial) and term.value is None
+            is_ornament = term.key in _NAME_ENDINGS or (step < 0 and term.key in _DECORATION)
             is_cased_alike = term.is_capitalised or not reading.has_capitals
-            if other not in covered and not (is_new_name and is_cased_alike and term.key not in _DECORATION):
+            if other not in covered and not (is_new_name and is_cased_alike and not is_ornament):
                 break
             run.append(other)
     return run

@@ -58,9 +58,7 @@ def test_generic_guidance_passes(guidance, reference):
 
 
 def test_repeating_the_question_reveals_nothing():
-    assert not gives_away(
-        "Check the capital of France.", ["The capital of France is Paris"], "Capital of France?"
-    )
+    assert not gives_away("Check the capital of France.", ["The capital of France is Paris"], "Capital of France?")
 
 
 def test_singling_out_an_offered_choice_reveals_it():

@@ -81,9 +81,7 @@ def assert_linear(work, size):
     assert seconds(work, size * 8) < 24 * seconds(work, size) + 0.2
 
 
-@pytest.mark.parametrize(
-    "unit", ["\n", " ", "a", "9", "\u0301\u0316", "<|", "< ", '"a', "<s>", "1,", "it will ", "("]
-)
+@pytest.mark.parametrize("unit", ["\n", " ", "a", "9", "\u0301\u0316", "<|", "< ", '"a', "<s>", "1,", "it will ", "("])
 def test_a_flood_takes_linear_time(unit):
     assert_linear(lambda size: run_every_rule("<" + unit * (size // len(unit))), 3_000)
 
