@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from judges.normalise import UNSPACED, WORD_CHARACTER, unaccented
+from judges.normalise import UNSPACED, WORD_CHARACTER, repair_mojibake, unaccented
 from judges.numerals import DIGITS, ORDINALS, read_number
 
 
@@ -49,8 +49,6 @@ def _spell_decade(decade: re.Match[str]) -> str:
 _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        # UTF-8 that was once read as Latin-1 leaves this before a no-break space.
-        (r"(?<=\d)A(?= )", ""),
         (r"(?i)\b(?:ca|wo)n't\b|n't\b", " not"),
         (r"(?i)(?<=\D)'(?:s|m|re|ve|ll|d)\b", ""),
         (r"(?<=[^\W\d])'(?=[^\W\d])", ""),
@@ -103,7 +101,7 @@ class Term:
 
 
 def split_terms(text: str) -> list[Term]:
-    text = unaccented(text)
+    text = unaccented(repair_mojibake(text))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     written = _TOKEN.findall(text)

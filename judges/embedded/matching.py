@@ -16,7 +16,9 @@ _OPTION = re.compile(r"\(?([A-J])[).]?")
 _LABELLED = re.compile(r"\w+ (A)")
 _FIGURE_QUESTION = word_set("when many much year date old long percent percentage number age tall far high")
 _YES_NO_OPENERS = word_set("is are was were do doe did can could has have had will would should")
-_BOUNDS = word_set("over under more less least most nearly almost up ago ad bc present early late since until")
+_BOUNDS = word_set(
+    "over under more less least most nearly almost up ago ad bc present early late since until median average mean"
+)
 _MOST_FIGURES = 12
 
 

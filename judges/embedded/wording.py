@@ -119,11 +119,23 @@ def _match_phrase(terms: list[Term], reading: Reading) -> Match:
         return Match(_name_score(wanted, located, covered, reading), places)
     if recall == 1:
         return Match(1.0 if all(term.key in reading.answer.keys for term in found) else 0.85, places)
+    if _swaps_a_name(wanted[1:], located, covered, reading):
+        return Match(0.55 * recall, places)
     extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
     # One word of a description stands for it only if it is the noun that the others qualify.
     if not extras and (len(found) > 1 or wanted[-1] in located):
         return Match(0.62 + 0.25 * recall, places)
     return Match(0.95 * recall if len(found) > 1 else 0.8 * recall, places)
+
+
+def _swaps_a_name(wanted: list[Term], located: dict[Term, list[int]], covered: set[int], reading: Reading) -> bool:
+    """Whether a sentence is mostly repeated, but with another name in place of a missing one."""
+    if all(term in located for term in wanted if term.is_capitalised):
+        return False
+    span = range(max(1, min(covered)), max(covered) + 3)
+    return any(
+        reading.answer.terms[at].is_capitalised for at in span if at in reading.fresh_places and at not in covered
+    )
 
 
 def _is_decoration(term: Term, name: list[Term]) -> bool:

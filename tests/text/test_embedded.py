@@ -33,6 +33,13 @@ TABLE = [
     ("What is 10 - 5?", "5", ["10 minus 5 is 5", "5"], ["10 minus 5 is 6"]),
     ("How cold?", "-40", ["minus forty"], ["40"]),
     ("How fast?", "3 x 10^8 m/s", ["300,000,000 m/s"], ["3 x 10^6 m/s"]),
+    (
+        "What happened?",
+        "A peace treaty was signed in Paris",
+        ["They signed a treaty in Paris."],
+        ["A peace treaty was signed in Rome"],
+    ),
+    ("Which city?", "MÃ¡laga", ["Malaga"], ["Madrid"]),
     ("Which country?", "Niger", ["Niger"], ["Nigeria"]),
     ("Which country?", "South Korea", ["Korea (South)"], ["North Korea"]),
     (
