@@ -1,0 +1,47 @@
+"""The way in: the front door, sign-in and invitations."""
+
+from typing import Any
+
+from django.contrib.auth.views import LoginView, PasswordResetConfirmView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.cache import never_cache
+
+from eirel.audit import audit
+from eirel.models import Role
+from eirel.web.access import caller
+
+START_PAGES: dict[str, str] = {Role.ADMIN: "admin:index", Role.ANNOTATOR: "label"}
+
+
+@never_cache
+def home(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_authenticated:
+        return redirect("sign-in")
+    if start_page := START_PAGES.get(caller(request).role):
+        return redirect(start_page)
+    return render(request, "annotation/viewer.html")
+
+
+class SignInView(LoginView):
+    template_name = "annotation/sign_in.html"
+
+
+class InvitationView(PasswordResetConfirmView):
+    """Django's view moves the token from the address into the session, so that no Referer can leak it."""
+
+    template_name = "annotation/invitation.html"
+    post_reset_login = True
+    success_url = reverse_lazy("home")
+
+    def get_user(self, uidb64: str) -> Any:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        audit(form.user.username, "invitation_accepted")
+        return super().form_valid(form)
+
+    def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
+        return super().render_to_response(context, status=200 if self.validlink else 410, **options)

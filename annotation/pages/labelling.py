@@ -1,0 +1,73 @@
+"""The labelling page, and the one route that it needs beyond the public API."""
+
+from typing import Annotated, Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from pydantic import Field
+from rest_framework.request import Request
+
+from annotation import queue
+from annotation.models import Source
+from annotation.pages.cards import cards_of
+from annotation.pages.standstill import explain
+from annotation.progress import PoolProgress, progress_of
+from annotation.views import ClaimRequest, ClaimView
+from eirel.inputs import Name
+from eirel.models import ROLE_SCOPES
+from eirel.problems import Problem
+from eirel.web.access import caller
+from eirel.web.views import ApiView, json_body, json_response
+from judges.models import Pool
+
+# The page shows text that strangers wrote. Should any ever become markup, it still could not run or call out.
+CONTENT_SECURITY_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
+
+
+@never_cache
+@login_required
+def label_page(request: HttpRequest) -> HttpResponse:
+    if not ROLE_SCOPES[caller(request).role].issuperset(ClaimView.scopes):
+        return render(request, "annotation/viewer.html", status=403)
+    try:
+        queue.require_queue()
+    except Problem as problem:
+        return render(request, "annotation/queue_off.html", {"problem": problem.document()})
+    context = {
+        "segments": sorted(Pool.objects.values_list("segment", flat=True).distinct()),
+        "segment": request.GET.get("segment", ""),
+        "wants_hard_cases": request.GET.get("strategy") == Source.HARD,
+    }
+    response = render(request, "annotation/label.html", context)
+    response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
+    return response
+
+
+class NextRequest(ClaimRequest):
+    k: Annotated[int, Field(ge=0, strict=True, description="With 0, only the progress is read.")]
+    skip: Annotated[list[Name], Field(max_length=10_000, fail_fast=True)] = []
+    explain: Annotated[bool, Field(description="The page has run out, and wants to know why if none come.")] = False
+
+
+class NextView(ApiView):
+    """A claim that knows what was skipped, laid out for reading, with the progress so far."""
+
+    scopes = ClaimView.scopes
+    schema = None
+
+    def post(self, request: Request) -> HttpResponse:
+        asked, user = NextRequest.read(json_body(request)), caller(request)
+        segment = asked.segment.strip()
+        items = queue.claim(user, asked.k, asked.strategy, segment, asked.skip).items if asked.k else []
+        pools = progress_of(segment=segment or None)
+        standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None
+        progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]
+        return json_response({"cards": cards_of(items), "progress": progress, "standstill": standstill})
+
+
+def _progress(pool: PoolProgress) -> dict[str, Any]:
+    """Without the ties, which would tell a person that their label has just disagreed with another."""
+    names = ("segment", "metric", "admitted", "target", "overlap", "overlap_target")
+    return {name: getattr(pool, name) for name in names}
