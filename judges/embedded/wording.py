@@ -54,7 +54,7 @@ def match_words(terms: list[Term], reading: Reading) -> Match:
     if any(term.key == "and" for term in terms):
         return _match_list(terms, reading) or whole
     is_name = any(term.is_capitalised for term in parts[0] if term.is_content)
-    if head.score >= 0.7 and not _has_rival_qualifier(head, qualifiers, reading):
+    if head.score >= 0.7 and not _has_rival_qualifier(head, parts[1][0], qualifiers[0], reading):
         return max(whole, Match(head.score * (0.8 if is_name else 0.66), head.places), key=_score)
     # In "a village in France" the name is the point.
     names = [match for match, part in zip(qualifiers, parts[1:], strict=True) if part[-1].is_capitalised]
@@ -76,11 +76,11 @@ def _split_qualifiers(terms: list[Term], reading: Reading) -> list[list[Term]]:
     return [part for part in parts if any(reading.is_fresh(term) and term.key not in _DECORATION for term in part)]
 
 
-def _has_rival_qualifier(head: Match, qualifiers: list[Match], reading: Reading) -> bool:
+def _has_rival_qualifier(head: Match, opener: Term, qualifier: Match, reading: Reading) -> bool:
     """Whether the answer qualifies the head differently: "Battle of Hastings" for "Battle of Agincourt"."""
     following = reading.answer.terms[max(head.places) + 1 :][:3]
-    is_qualified = bool(following) and following[0].key == "of" and any(map(reading.is_fresh, following))
-    return is_qualified and qualifiers[0].score < 0.5
+    is_qualified = bool(following) and following[0].key in ("of", opener.key) and any(map(reading.is_fresh, following))
+    return is_qualified and qualifier.score < 0.5
 
 
 def _match_list(terms: list[Term], reading: Reading) -> Match | None:
@@ -119,7 +119,7 @@ def _match_phrase(terms: list[Term], reading: Reading) -> Match:
         return Match(_name_score(wanted, located, covered, reading), places)
     if recall == 1:
         return Match(1.0 if all(term.key in reading.answer.keys for term in found) else 0.85, places)
-    if _swaps_a_name(wanted[1:], located, covered, reading):
+    if _swaps_a_name(wanted, located, covered, reading):
         return Match(0.55 * recall, places)
     extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
     # One word of a description stands for it only if it is the noun that the others qualify.
@@ -132,7 +132,7 @@ def _swaps_a_name(wanted: list[Term], located: dict[Term, list[int]], covered: s
     """Whether a sentence is mostly repeated, but with another name in place of a missing one."""
     if all(term in located for term in wanted if term.is_capitalised):
         return False
-    span = range(max(1, min(covered)), max(covered) + 3)
+    span = range(min(covered) - 1, max(covered) + 3)
     return any(
         reading.answer.terms[at].is_capitalised for at in span if at in reading.fresh_places and at not in covered
     )

@@ -40,6 +40,12 @@ TABLE = [
         ["A peace treaty was signed in Rome"],
     ),
     ("Which city?", "MÃ¡laga", ["Malaga"], ["Madrid"]),
+    (
+        "What happened?",
+        "Wilson signed the peace treaty",
+        ["Wilson signed a treaty."],
+        ["Lenin signed the peace treaty"],
+    ),
     ("Which country?", "Niger", ["Niger"], ["Nigeria"]),
     ("Which country?", "South Korea", ["Korea (South)"], ["North Korea"]),
     (
