@@ -19,10 +19,15 @@ CODES = {401: "unauthenticated", 403: "forbidden", 404: "not_found", 405: "metho
 API_PATHS = ("/v1/", "/tt/")
 
 
+def invalid_status(path: str) -> int:
+    # Eiretes answers 422, and its routes keep to that.
+    return 422 if path.startswith("/v1/judge") else 400
+
+
 def problem_response(problem: Problem, path: str) -> HttpResponse:
     document = problem.document()
-    if isinstance(problem, Invalid) and path.startswith("/v1/judge"):
-        document["status"] = 422  # As Eiretes answers.
+    if isinstance(problem, Invalid):
+        document["status"] = invalid_status(path)
     # The detail can quote a path, so the log line leaves it out.
     level = logging.WARNING if problem.status >= 500 else logging.INFO
     if problem.code != "not_ready":  # A probe asks every few seconds.
