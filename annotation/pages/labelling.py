@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from annotation import queue
 from annotation.models import Source
 from annotation.pages.cards import cards_of
-from annotation.pages.standstill import explain
+from annotation.pages.standstill import Standstill, explain, leases_of
 from annotation.progress import PoolProgress, progress_of
 from annotation.views import ClaimRequest, ClaimView
 from eirel.inputs import Name
@@ -21,7 +21,9 @@ from eirel.problems import Problem
 from eirel.web.access import caller
 from eirel.web.views import ApiView, json_body, json_response
 from judges.models import Pool
+from judges.scales import WITHDRAWN
 
+MAX_LISTED = 10_000
 # The page shows text that strangers wrote. Should any ever become markup, it still could not run or call out.
 CONTENT_SECURITY_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'"
 
@@ -39,6 +41,7 @@ def label_page(request: HttpRequest) -> HttpResponse:
         "segments": sorted(Pool.objects.values_list("segment", flat=True).distinct()),
         "segment": request.GET.get("segment", ""),
         "wants_hard_cases": request.GET.get("strategy") == Source.HARD,
+        "withdrawn": WITHDRAWN,
     }
     response = render(request, "annotation/label.html", context)
     response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
@@ -47,7 +50,7 @@ def label_page(request: HttpRequest) -> HttpResponse:
 
 class NextRequest(ClaimRequest):
     k: Annotated[int, Field(ge=0, strict=True, description="With 0, only the progress is read.")]
-    skip: Annotated[list[Name], Field(max_length=10_000, fail_fast=True)] = []
+    skip: Annotated[list[Name], Field(max_length=MAX_LISTED, fail_fast=True)] = []
     explain: Annotated[bool, Field(description="The page has run out, and wants to know why if none come.")] = False
 
 
@@ -64,10 +67,13 @@ class NextView(ApiView):
         pools = progress_of(segment=segment or None)
         standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None
         progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]
-        return json_response({"cards": cards_of(items), "progress": progress, "standstill": standstill})
+        document = {"cards": cards_of(items), "progress": progress, "standstill": standstill}
+        if standstill is Standstill.HELD_BY_YOU:
+            document["held"] = list(leases_of(user).values_list("item__req_id", flat=True)[:MAX_LISTED])
+        return json_response(document)
 
 
 def _progress(pool: PoolProgress) -> dict[str, Any]:
-    """Without the ties, which would tell a person that their label has just disagreed with another."""
-    names = ("segment", "metric", "admitted", "target", "overlap", "overlap_target")
-    return {name: getattr(pool, name) for name in names}
+    """Split items count as labelled. A count that fell would tell a person that they had just disagreed."""
+    names = ("segment", "metric", "target", "overlap", "overlap_target")
+    return {name: getattr(pool, name) for name in names} | {"labelled": pool.admitted + pool.ties}

@@ -1,0 +1,108 @@
+// Builds the page's elements. Text only ever becomes a text node, so nothing that a user wrote can be markup.
+
+const MAX_POOLS_SHOWN = 6;
+
+function element(tag, attributes, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children.flat(Infinity).filter(Boolean));
+  return made;
+}
+
+const prose = (text) =>
+  text.trim() ? element("div", { class: "prose", dir: "auto" }, text) : element("div", { class: "quiet" }, "(empty)");
+
+const block = (kind, title, ...content) => element("section", { class: kind }, element("h2", {}, title), content);
+
+const key = (name) => name && element("kbd", { "aria-hidden": "true" }, name.toUpperCase());
+
+const words = (metric) => metric.replaceAll("_", " ");
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function drawCard(card) {
+  const titles = card.answers.length === 2 ? ["First answer", "Second answer"] : ["Answer"];
+  const answers = card.answers.map((text, place) => block("answer", titles[place], prose(text)));
+  return [
+    block("question", "Question", prose(card.question)),
+    ...card.context.map(drawContext),
+    drawReference(card.claims),
+    element("div", { class: "answers" }, answers),
+    element("p", { class: "hint" }, `${card.segment} · ${card.req_id}`),
+  ];
+}
+
+function drawContext({ title, entries }) {
+  // A long attachment scrolls in its own box, which the keyboard must be able to reach.
+  const box = element("div", { class: "scroller", tabindex: "0", role: "group", "aria-label": title });
+  box.append(...entries.map(prose));
+  return block("context", title, box);
+}
+
+function drawReference(claims) {
+  if (!claims.length) return block("context", "Reference", element("div", { class: "quiet" }, "There is none."));
+  const drawClaim = (alternatives) =>
+    alternatives.map((text, place) => [place > 0 && element("i", {}, " or "), element("bdi", {}, text)]);
+  const lines = claims.map((claim) => element("li", {}, drawClaim(claim)));
+  const title = claims.length > 1 ? `Reference: all ${claims.length} are required` : "Reference";
+  return block("reference", title, element("ul", {}, lines));
+}
+
+// The keys belong to the first metric that has no label yet.
+export function drawMetrics(card, chosen) {
+  const active = card.metrics.find(({ metric }) => !chosen.has(metric));
+  return card.metrics.map((guide, place) => {
+    const buttons = guide.choices.map((choice) => drawChoice(guide, choice, chosen, guide === active));
+    const step = card.metrics.length > 1 && element("span", { class: "step" }, `${place + 1} of ${card.metrics.length}`);
+    return element(
+      "section",
+      { class: "panel metric", "aria-label": words(guide.metric), "aria-current": guide === active },
+      element("h2", {}, guide.ask, step),
+      guide.rubrics.map((text) => element("div", { class: "rubric scroller prose", tabindex: "0" }, text)),
+      buttons,
+      guide.advice && element("p", { class: "hint" }, guide.advice),
+    );
+  });
+}
+
+function drawChoice({ metric }, choice, chosen, isActive) {
+  return element(
+    "button",
+    {
+      class: "choice",
+      "data-metric": metric,
+      "data-label": choice.label,
+      "aria-pressed": chosen.get(metric) === choice.label,
+      ...(isActive && { "aria-keyshortcuts": choice.key }),
+    },
+    key(choice.key),
+    element("b", {}, choice.name),
+    choice.meaning && element("span", {}, choice.meaning),
+  );
+}
+
+// With a card, its own pools. Otherwise those that are furthest from their targets.
+export function drawProgress(pools, card) {
+  const isCards = (pool) => pool.segment === card.segment && card.metrics.some(({ metric }) => metric === pool.metric);
+  const share = (pool) => Math.min(pool.labelled / pool.target, pool.overlap / pool.overlap_target);
+  const shown = card ? pools.filter(isCards) : [...pools].sort((one, other) => share(one) - share(other));
+  return shown.slice(0, MAX_POOLS_SHOWN).map((pool) =>
+    element(
+      "div",
+      { class: "pool" },
+      element("h2", {}, pool.segment, element("span", { class: "quiet" }, ` · ${words(pool.metric)}`)),
+      drawBar("Items labelled", pool.labelled, pool.target),
+      drawBar("By two people", pool.overlap, pool.overlap_target),
+    ),
+  );
+}
+
+function drawBar(title, have, need) {
+  return element(
+    "label",
+    { class: have >= need ? "bar met" : "bar" },
+    element("span", {}, title),
+    element("progress", { value: have, max: need }),
+    element("span", {}, `${have} of ${need}`),
+  );
+}

@@ -1,0 +1,190 @@
+// The labelling page: turns keys and clicks into labels, and keeps the screen in step. No key waits on the network.
+
+import { counted, drawCard, drawMetrics, drawProgress } from "./draw.js";
+import { Hand } from "./hand.js";
+import { Outbox } from "./outbox.js";
+
+const MAX_UNDO = 100;
+
+const byId = (id) => document.getElementById(id);
+const [desk, note] = [byId("desk"), byId("note")];
+const { annotator, withdrawn } = desk.dataset;
+
+const outbox = new Outbox(annotator, () => {
+  if (!outbox.failure) hand.refresh();
+  show();
+});
+const hand = new Hand(desk.dataset, outbox, show);
+
+// The card on the screen, and its labels so far. They are saved together, as nobody is offered an item twice.
+let shownCard;
+const chosen = new Map();
+// What undo can take back, latest last.
+const finished = [];
+let labelledCount = 0;
+
+const activeMetric = () => shownCard?.metrics.find(({ metric }) => !chosen.has(metric));
+
+function choose(metric, label) {
+  chosen.set(metric, label);
+  if (activeMetric()) return showMetrics(`Next: ${activeMetric().ask}`);
+  const card = hand.take();
+  // The service refuses text that no database can store.
+  const written = note.value.replaceAll("\0", "").replace(/\p{Surrogate}/gu, "\ufffd").trim();
+  save(card, (name) => ({ label: chosen.get(name), note: written && card.note_prefix + written }));
+  labelledCount += 1;
+  const names = card.metrics.map((guide) => guide.choices.find((one) => one.label === chosen.get(guide.metric)).name);
+  finish(card, true, `Last: ${names.join(", ")}. ${counted(labelledCount, "item")} in this sitting.`);
+}
+
+// Naming the annotator keeps a label from being credited to somebody who has signed in since.
+function save(card, labelFor) {
+  const outcomes = card.metrics.map(({ metric }) => ({ req_id: card.req_id, metric, annotator, ...labelFor(metric) }));
+  outbox.add(card.req_id, outcomes);
+}
+
+function finish(card, wasLabelled, message) {
+  finished.push({ card, wasLabelled, note: note.value });
+  finished.splice(0, finished.length - MAX_UNDO);
+  byId("last").textContent = message;
+  show();
+}
+
+const actions = {
+  skip() {
+    if (!shownCard) return;
+    const card = hand.take({ skipping: true });
+    outbox.add(card.req_id);
+    finish(card, false, "Skipped.");
+  },
+  undo() {
+    if (chosen.size) {
+      chosen.delete([...chosen.keys()].at(-1));
+      return showMetrics(`Again: ${activeMetric().ask}`);
+    }
+    const last = finished.pop();
+    if (!last) return;
+    if (last.wasLabelled) {
+      save(last.card, () => ({ label: withdrawn }));
+      labelledCount -= 1;
+    }
+    hand.putBack(last.card);
+    byId("last").textContent = last.wasLabelled ? "Your label is withdrawn. Label the item again." : "Skip undone.";
+    show();
+    note.value = last.note;
+  },
+  retry: () => outbox.retry(),
+  discard: () => outbox.discardRefused(),
+  unskip: () => hand.unskip(),
+  takeBack: () => hand.takeBack(),
+};
+
+function show() {
+  if (hand.failure?.code === "feature_absent") return location.reload();
+  if (hand.cards[0] !== shownCard) showCard(hand.cards[0]);
+  const standstill = hand.standstill ?? (hand.failure || outbox.failure ? "unreachable" : "loading");
+  for (const section of byId("standstill").children) section.hidden = section.dataset.standstill !== standstill;
+  byId("progress").replaceChildren(...drawProgress(hand.progress, shownCard));
+  byId("progress").hidden = !byId("progress").children.length;
+  byId("undo").disabled = !chosen.size && !finished.length;
+  showSaving();
+}
+
+function showCard(card) {
+  shownCard = card;
+  chosen.clear();
+  note.value = "";
+  byId("card").replaceChildren(...(card ? drawCard(card) : []));
+  byId("card").dataset.reqId = card?.req_id ?? "";
+  byId("card").hidden = byId("note-box").hidden = byId("skip").disabled = !card;
+  byId("standstill").hidden = Boolean(card);
+  showMetrics();
+  scrollTo(0, 0);
+}
+
+function showMetrics(message) {
+  // Focus on an element that is about to go would fall back to the top of the page.
+  if (document.activeElement.tagName !== "SELECT") desk.focus({ preventScroll: true });
+  byId("metrics").replaceChildren(...(shownCard ? drawMetrics(shownCard, chosen) : []));
+  byId("undo").disabled = !chosen.size && !finished.length;
+  if (!message) return;
+  byId("last").textContent = message;
+  desk.querySelector(".metric[aria-current=true]").scrollIntoView({ block: "nearest" });
+}
+
+function showSaving() {
+  const { failure, refusals, unsavedCount } = outbox;
+  const isSignedOut = Boolean(failure?.needsSignIn || hand.failure?.needsSignIn);
+  byId("signed-out").hidden = !isSignedOut;
+  byId("save-failed").hidden = isSignedOut || !failure || !unsavedCount;
+  byId("save-refused").hidden = !refusals.length;
+  const place = outbox.isDurable ? "in this browser" : "on this page only, so leave it open";
+  write("[data-unsaved]", unsavedCount ? `Your labels on ${counted(unsavedCount, "item")} are kept ${place}.` : "");
+  write("#save-failed [data-reason]", failure?.message ?? "");
+  const refused = `Your labels on ${counted(refusals.length, "item")} were refused (${refusals[0]}).`;
+  write("#save-refused [data-reason]", refusals.length ? refused : "");
+  write("#saving", unsavedCount ? `${unsavedCount} to save` : finished.length ? "All saved" : "");
+}
+
+// Only changes are written, or a screen reader would repeat each alert on every retry.
+function write(selector, text) {
+  for (const target of document.querySelectorAll(selector)) if (target.textContent !== text) target.textContent = text;
+}
+
+function applyFilter() {
+  const filter = { segment: byId("segment").value, strategy: byId("strategy").value };
+  history.replaceState(null, "", `?${new URLSearchParams(filter)}`);
+  document.querySelector("#signed-out a").search = new URLSearchParams({ next: location.pathname + location.search });
+  byId("hard-hint").hidden = filter.strategy !== "hard_cases";
+  hand.open(filter);
+  show();
+  desk.focus({ preventScroll: true });
+}
+
+const leave = () => hand.close(outbox.entries.map((entry) => entry.reqId));
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
+  if (event.target === note) {
+    if (event.key !== "Escape" && (event.key !== "Enter" || event.shiftKey)) return;
+    event.preventDefault();
+    return desk.focus({ preventScroll: true });
+  }
+  // A held Enter would press the focused button again and again.
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  // Shift is allowed, since some keyboards need it for digits.
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "SELECT") return;
+  const [key, guide] = [event.key.toLowerCase(), activeMetric()];
+  const choice = guide?.choices.find((one) => one.key === key);
+  if (choice) choose(guide.metric, choice.label);
+  else if (key === "s") actions.skip();
+  else if (key === "u") actions.undo();
+  else if (key === "n") note.focus();
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
+  const { action, metric, label } = event.target.closest("button")?.dataset ?? {};
+  if (action) actions[action]();
+  // The second half of a double click would label an item that nobody has read.
+  else if (metric && event.detail < 2) choose(metric, label);
+});
+
+byId("segment").addEventListener("change", applyFilter);
+byId("strategy").addEventListener("change", applyFilter);
+
+// Saving and releasing need the session, so they come first.
+byId("sign-out").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  await Promise.all([leave(), outbox.flush()]);
+  event.target.submit();
+});
+
+addEventListener("online", () => outbox.flush());
+addEventListener("beforeunload", (event) => outbox.isDurable || event.preventDefault());
+addEventListener("pagehide", leave);
+addEventListener("pageshow", (event) => event.persisted && applyFilter());
+
+applyFilter();
+if (!outbox.isSettled) outbox.flush();
