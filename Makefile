@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run install test lint bench demo
+.PHONY: run install test test-postgres lint bench demo
 
 run: .venv/installed
 	exec $(BIN)/python manage.py serve
@@ -10,6 +10,9 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+
+test-postgres: .venv/installed-dev
+	$(BIN)/python -m tests.rig.servers $(MAKE) test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

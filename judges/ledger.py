@@ -32,7 +32,8 @@ class StoredItem(NamedTuple):
     digest: str
 
 
-STORED_ITEM = "req_id, id, segment, is_pair, is_labelled, content IS NOT NULL, digest"
+# Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
+STORED_ITEM = "req_id, id, segment, is_pair, is_labelled, COALESCE(content <> '', FALSE), digest"
 
 
 def new_draw() -> int:

@@ -96,7 +96,6 @@ class Provider:
 
     def __init__(self, port=0, keep_requests=True):
         self.keep_requests = keep_requests
-        self.in_flight = 0
         self.reset()
         self._connections = set()
         self._loop = uvloop.new_event_loop()
@@ -110,6 +109,11 @@ class Provider:
         self.catalogue = {"data": [{"id": MODEL, "pricing": PRICES}]}
         self.requests = []
         self.calls = self.most_in_flight = 0
+        self._answering = set()
+
+    @property
+    def in_flight(self):
+        return len(self._answering)
 
     def script(self, *replies):
         """The last reply repeats."""
@@ -170,7 +174,7 @@ class _Connection(asyncio.Protocol):
         if provider.keep_requests:
             provider.requests.append(request)
         reply = provider.respond(request)
-        provider.in_flight += 1
+        provider._answering.add(self)
         provider.most_in_flight = max(provider.most_in_flight, provider.in_flight)
         if reply.delay:
             provider._loop.call_later(reply.delay, self.answer, reply)
@@ -178,7 +182,7 @@ class _Connection(asyncio.Protocol):
             self.answer(reply)
 
     def answer(self, reply):
-        self.provider.in_flight -= 1
+        self.provider._answering.discard(self)
         if reply.hang_up:
             self.transport.abort()
         else:

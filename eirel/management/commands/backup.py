@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from eirel import commands
+from eirel.backups import back_up
+
+
+class Command(commands.Command):
+    help = "Copies the embedded database to a new file. The service can keep running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *_: Any, file: Path, **options: Any) -> None:
+        back_up(file)
+        self.stdout.write(f"Wrote {file}.")

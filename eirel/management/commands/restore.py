@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from eirel import commands
+from eirel.backups import restore
+
+
+class Command(commands.Command):
+    help = "Fills the embedded database from a backup. Stop the service first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--replace", action="store_true", help="discard the data that is there")
+
+    def handle(self, *_: Any, file: Path, replace: bool, **options: Any) -> None:
+        restore(file, replace=replace)
+        self.prepare()  # The backup may come from an earlier version.
+        self.stdout.write(f"Restored {file}.")

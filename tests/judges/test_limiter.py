@@ -1,0 +1,75 @@
+import asyncio
+import random
+import threading
+
+import pytest
+
+from eirel.loop import run_on_loop
+from judges.background import grade_all
+from judges.calls import BUILT_IN_JUDGES
+from judges.provider import asking
+from judges.provider.limiter import Limiter
+from tests.rig.provider import error, verdict
+from tests.rig.service import eval_request
+
+
+def jobs(count):
+    return [BUILT_IN_JUDGES["eval"].call(eval_request(f"answer {number}"), "batch").jobs[0] for number in range(count)]
+
+
+def limit():
+    async def read():
+        return asking.current_provider().limiter.limit
+
+    return run_on_loop(read())
+
+
+def test_stray_refusals_do_not_throttle():
+    limiter, chance = Limiter(256), random.Random(1)
+    limiter.calling = 256
+    for _ in range(100_000):
+        limiter.note_refusal(share_to_keep=1) if chance.random() < 0.1 else limiter.note_answer()
+        assert limiter.limit == 256
+
+
+def test_a_full_provider_throttles_us_and_loses_nothing(db, local_provider):
+    local_provider.respond = lambda _: error(429) if local_provider.in_flight >= 20 else verdict(delay=0.2)
+    gradings = grade_all(jobs(400), threading.Event())
+    assert not any(grading.failure for grading in gradings)
+    assert limit() < 60
+    assert local_provider.calls < 2.5 * 400
+
+
+def test_concurrency_is_a_ceiling(db, local_provider, settings):
+    settings.JUDGE_CONCURRENCY = 8
+    local_provider.respond = lambda _: verdict(delay=0.1)
+    grade_all(jobs(40), threading.Event())
+    assert local_provider.most_in_flight == 8
+
+
+def test_a_full_queue_answers_503_at_once(local_provider, settings, monkeypatch):
+    settings.JUDGE_CONCURRENCY = 2
+    monkeypatch.setattr(asking, "MAX_WAITING", 3)
+    local_provider.respond = lambda _: verdict(delay=0.1)
+
+    async def crowd():
+        calls = (BUILT_IN_JUDGES["eval"].call(eval_request(), "live") for _ in range(8))
+        return await asyncio.gather(*(call.grade(asking.Patience.for_live_call()) for call in calls))
+
+    failures = [grading.failure for (grading,) in run_on_loop(crowd()) if grading.failure]
+    assert [(failure.status, failure.retry_after) for failure in failures] == [(503, 5)] * 3
+
+
+def test_a_cancelled_waiter_frees_its_place():
+    async def scenario():
+        limiter = Limiter(1)
+        await limiter.acquire()
+        waiter = asyncio.create_task(limiter.acquire())
+        await asyncio.sleep(0)
+        limiter.release()
+        waiter.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await waiter
+        return limiter.held, limiter.waiting
+
+    assert asyncio.run(scenario()) == (0, 0)
