@@ -10,8 +10,9 @@ from pydantic import BeforeValidator
 from annotation.labels import NewLabel, read_label, store_labels
 from annotation.models import Label, Source
 from eirel.audit import audit
-from eirel.db import in_pages
 from eirel.files.cells import RequiredWord, RowAboutItem, Word
+from eirel.files.columns import Columns
+from eirel.files.paging import streamed
 from eirel.files.reading import column_name
 from eirel.files.staging import Imported, Reject, Report, unreported
 from eirel.files.writing import render
@@ -20,12 +21,20 @@ from eirel.problems import Invalid
 from judges import ledger
 from judges.files import items, verdicts
 from judges.files.attachments import import_attachments, known_item
-from judges.metrics import Declarations
+from judges.metrics import Declarations, declared_labels
 from judges.scales import default_metric
 
 KINDS = ("items", "labels", "verdicts")
 HEADER = [("item_id", "req_id"), ("label",)]
-COLUMNS = ["item_id", "annotator", "metric", "label", "note", "source", "at"]
+COLUMNS = ["item_id", "annotator", "metric", "label", "note", "source", "metric_labels", "at"]
+READ_COLUMNS = Columns(
+    known={*COLUMNS, "req_id"},
+    typed={"metric", "source", "metric_labels", "at"},
+    mistaken={
+        "annotator": ("rater", "labeler", "labeller", "reviewer", "worker_id", "annotator_name"),
+        **dict.fromkeys(("metric", "note", "source"), ()),
+    },
+)
 UNNAMED = "(unnamed)"
 SOURCE_ALIASES = {"random": Source.RANDOM, "hard": Source.HARD, "imported": Source.IMPORT}
 
@@ -35,6 +44,8 @@ def source_name(written: Any) -> Any:
 
 
 class LabelRow(RowAboutItem):
+    KEEP_BLANK = frozenset({"note"})
+
     label: RequiredWord
     annotator: Word = UNNAMED
     note: Note = ""
@@ -42,7 +53,9 @@ class LabelRow(RowAboutItem):
 
 
 def import_labels(path: Path, metric: str | None = None, prefix: str = "", report: Report = unreported) -> Imported:
-    return import_attachments(path, HEADER, LabelRow, _add_labels, metric=metric, prefix=prefix, report=report)
+    return import_attachments(
+        path, HEADER, READ_COLUMNS, LabelRow, _add_labels, metric=metric, prefix=prefix, report=report
+    )
 
 
 def _add_labels(rows: list[tuple[int, LabelRow]], declarations: Declarations, reject: Reject) -> int:
@@ -65,12 +78,15 @@ def _add_labels(rows: list[tuple[int, LabelRow]], declarations: Declarations, re
 
 def export_labels() -> Iterator[dict[str, Any]]:
     labels = Label.objects.annotate(req_id=F("item__req_id"), reached=F("item__lease__picked_at_random"))
-    for label in in_pages(labels.values()):
+    declared = declared_labels()
+    # Each person's history of an item stays together, as an import stores it.
+    for label in streamed(labels.values(), "item", "metric", "annotator", text="note"):
         # Leases are not exported, so the label itself must say that the random pick reached its item.
         if label["source"] == Source.HARD and label["reached"]:
             label["source"] = Source.RANDOM.value
         label |= {"item_id": label["req_id"], "at": label["at"].isoformat()}
-        yield {name: label[name] for name in COLUMNS}
+        label["metric_labels"] = declared.get(label["metric"])
+        yield {name: label[name] for name in COLUMNS if label[name] is not None}
 
 
 def export(kind: str, file_format: str, actor: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
@@ -11,14 +12,17 @@ from eirel.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share
 from eirel.problems import Invalid
 
 DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
+THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+LIST_START = re.compile(r"""\s*\[\s*["'{\]]""")
 
 
 def trimmed(value: Any) -> Any:
+    if isinstance(value, str):
+        # macOS writes an accent as a character of its own, which would make one name into two.
+        return unicodedata.normalize("NFC", value.strip())
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return value.strip() if isinstance(value, str) else value
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else value
 
 
 def lowered(value: Any) -> Any:
@@ -34,23 +38,34 @@ def decimal(value: Any) -> Any:
     return f"{text}e-2" if value.strip().endswith("%") else text
 
 
+def amount(value: Any) -> Any:
+    return decimal(unambiguous(value) if isinstance(value, str) and "," in value else value)
+
+
+def unambiguous(value: Any) -> Any:
+    if isinstance(value, str) and THOUSANDS_OR_DECIMALS.fullmatch(text := value.strip()):
+        raise ValueError(f"{text} could be thousands or decimals. Write it like 1250 or 1.25")
+    return value
+
+
 def listed(value: Any) -> Any:
     """In a table, a list is a JSON array or one entry to a line."""
     if not isinstance(value, Cell):
         return value
-    if not re.match(r'\s*\[\s*["\'{\]]', value):
-        return [line for line in value.splitlines() if line.strip()]
     try:
-        return json.loads(value)
+        if value.lstrip().startswith("["):
+            return json.loads(value)
     except (RecursionError, ValueError):
-        raise ValueError('starts like a list, but is not a JSON array such as ["a", "b"]') from None
+        if LIST_START.match(value):
+            raise ValueError('starts like a list, but is not a JSON array such as ["a", "b"]') from None
+    return [line for line in value.splitlines() if line.strip()]
 
 
 Word = Annotated[Name, BeforeValidator(trimmed)]
 RequiredWord = Annotated[Word, Field(min_length=1)]
 ShareCell = Annotated[Share, BeforeValidator(decimal)]
-AmountCell = Annotated[Amount, Field(le=1e9), BeforeValidator(decimal)]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
+AmountCell = Annotated[Amount, Field(le=1e9), BeforeValidator(amount)]
+Count = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(unambiguous)]
 Lowered = BeforeValidator(lowered)
 Listed = BeforeValidator(listed)
 
@@ -80,6 +95,8 @@ class RowAboutItem(FileRow):
     label: Word
     metric: Annotated[Word, AfterValidator(str.lower)] | None = None
     at: Instant | None = None
+    # An export adds this to a declared metric, whose rows may not use every label.
+    metric_labels: Annotated[list[RequiredWord], Listed] | None = None
 
 
 def prefixed(prefix: str, item_id: str) -> str:

@@ -4,18 +4,19 @@ import pickle
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from eirel.db import ROWS_PER_STATEMENT
+from eirel.files.columns import Columns, ColumnWatch
+from eirel.files.paging import in_lots
 from eirel.files.reading import Row, read_rows
 from eirel.formats import counted
 from eirel.problems import Invalid
 
 MAX_FAULTS_SHOWN = 10
-CHUNK_BYTES = 4 * 2**20
 
 # Called with a stage's name, the rows done in it, and its total if that is known.
 Report = Callable[[str, int, int | None], None]
@@ -31,6 +32,8 @@ def unreported(stage: str, done: int, total: int | None) -> None:
 class Imported:
     added: int
     unchanged: int
+    # What was accepted, but may not be what the file's author meant.
+    remarks: list[str] = field(default_factory=list)
 
     def describe(self, noun: str) -> str:
         return f"Imported {counted(self.added, noun)}; {self.unchanged:,} already stored."
@@ -40,17 +43,16 @@ class Faults:
     """Collects several faults, so that one run shows what to mend."""
 
     def __init__(self) -> None:
-        self.found: list[str] = []
+        self.found: list[tuple[int, str]] = []
 
     def add(self, line: int, fault: str) -> None:
-        self.found.append(f"line {line}: {fault}")
+        self.found.append((line, fault))
         if len(self.found) == MAX_FAULTS_SHOWN:
-            self.found.append("There may be more.")
-            self.raise_any()
+            self.raise_any("There may be more.")
 
-    def raise_any(self) -> None:
-        if self.found:
-            raise Invalid("\n".join(self.found))
+    def raise_any(self, *ending: str) -> None:
+        if lines := [*(f"line {line}: {fault}" for line, fault in sorted(self.found)), *ending]:
+            raise Invalid("\n".join(lines))
 
 
 class Stage:
@@ -59,6 +61,7 @@ class Stage:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         self.total = 0
+        self.remarks: list[str] = []
         database.execute("CREATE TABLE staged (position INTEGER PRIMARY KEY, line, key, value)")
 
     def add(self, rows: Iterable[tuple[int, str, Any]]) -> None:
@@ -69,18 +72,10 @@ class Stage:
 
     def in_order(self, column: str = "position") -> Iterator[list[tuple[int, Any]]]:
         """Chunks of (line, value). In the order of `key`, rows that share one come in the same chunk."""
-        chunk: list[tuple[int, Any]] = []
-        size = 0
         rows = self.database.execute(f"SELECT {column}, line, value FROM staged ORDER BY {column}, position")
-        for _, group in groupby(rows, lambda row: row[0]):
-            for _, line, value in group:
-                chunk.append((line, pickle.loads(value)))
-                size += len(value)
-            if len(chunk) >= ROWS_PER_STATEMENT or size >= CHUNK_BYTES:
-                yield chunk
-                chunk, size = [], 0
-        if chunk:
-            yield chunk
+        groups = (list(group) for _, group in groupby(rows, itemgetter(0)))
+        for lot in in_lots(groups, lambda group: sum([len(row[2]) for row in group])):
+            yield [(line, pickle.loads(value)) for group in lot for _, line, value in group]
 
 
 @contextmanager
@@ -92,13 +87,26 @@ def empty_stage() -> Iterator[Stage]:
 
 @contextmanager
 def staged(
-    path: Path, header: Sequence[Collection[str]], check: Callable[[Row], tuple[str, Any]], report: Report
+    path: Path,
+    header: Sequence[Collection[str]],
+    check: Callable[[Row], tuple[str, Any]],
+    report: Report,
+    columns: Columns | None = None,
 ) -> Iterator[Stage]:
     """`check` gives each row's key and value. Any fault, here or in the block, names the file."""
-    faults = Faults()
+    faults, watch = Faults(), columns and ColumnWatch(columns)
+
+    def rows() -> Iterator[Row]:
+        try:
+            for row in read_rows(path, header):
+                if watch:
+                    watch.see(row)
+                yield row
+        except Invalid as fault:
+            faults.raise_any(fault.detail)
 
     def checked() -> Iterator[tuple[int, str, Any]]:
-        for count, row in enumerate(read_rows(path, header), 1):
+        for count, row in enumerate(rows(), 1):
             try:
                 yield row.line, *check(row)
             except Invalid as fault:
@@ -110,6 +118,8 @@ def staged(
         with empty_stage() as stage:
             stage.add(checked())
             faults.raise_any()
+            stage.remarks += watch.remarks if watch else []
+            stage.remarks += [] if stage.total else [f"{path.name} holds no rows."]
             report("Checking", stage.total, stage.total)
             yield stage
     except Invalid as fault:

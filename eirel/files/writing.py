@@ -1,14 +1,13 @@
 """Writes rows as a stream of text, in any format that the reader takes."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from eirel.db import chunks
 from eirel.files.formulas import ESCAPED_COLUMN, escape
+from eirel.files.paging import in_lots
 from eirel.formats import json_text
 
 FORMATS = ("jsonl", "json", "csv", "tsv")
@@ -20,29 +19,35 @@ def format_of(path: Path | None) -> str:
 
 
 def render(rows: Iterable[dict[str, Any]], columns: Sequence[str], file_format: str) -> Iterator[str]:
+    return map("".join, in_lots(_lines(rows, columns, file_format), len))
+
+
+def _lines(rows: Iterable[dict[str, Any]], columns: Sequence[str], file_format: str) -> Iterator[str]:
     if file_format in {"csv", "tsv"}:
         yield from _table(rows, columns, "\t" if file_format == "tsv" else ",")
     elif file_format == "json":
         yield "["
-        for index, chunk in enumerate(chunks(rows, 100)):
-            yield (",\n" if index else "\n") + ",\n".join(map(json_text, chunk))
+        yield from ((",\n" if index else "\n") + json_text(row) for index, row in enumerate(rows))
         yield "\n]\n"
     else:
-        for chunk in chunks(rows, 100):
-            yield "\n".join(map(json_text, chunk)) + "\n"
+        yield from (f"{json_text(row)}\n" for row in rows)
+
+
+class _Echo:
+    """Makes a csv writer return each line."""
+
+    def write(self, line: str) -> str:
+        return line
 
 
 def _table(rows: Iterable[dict[str, Any]], columns: Sequence[str], delimiter: str) -> Iterator[str]:
     yield delimiter.join([*columns, ESCAPED_COLUMN]) + "\r\n"
-    for chunk in chunks(rows, 100):
-        text = io.StringIO()
-        # Quoting everything keeps a ";=" inside a cell from starting a new one where ";" separates.
-        writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
-        for row in chunk:
-            cells = [_cell(row.get(column)) for column in columns]
-            escaped = [escape(cell) for cell in cells]
-            writer.writerow([*escaped, "" if escaped == cells else "yes"])
-        yield text.getvalue()
+    # Quoting everything keeps a ";=" inside a cell from starting a new one where ";" separates.
+    writer = csv.writer(_Echo(), delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = [_cell(row[column]) if column in row else "" for column in columns]
+        escaped = [cell and escape(cell) for cell in cells]
+        yield writer.writerow([*escaped, "" if escaped == cells else "yes"])
 
 
 def _cell(value: Any) -> str:

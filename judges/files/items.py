@@ -9,8 +9,10 @@ from typing import Annotated, Any, NamedTuple
 import orjson
 from pydantic import BeforeValidator, Field
 
-from eirel.db import bulk_load, in_pages
-from eirel.files.cells import FileRow, Listed, Lowered, Word, listed, prefixed
+from eirel.db import bulk_load
+from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Word, listed, prefixed
+from eirel.files.columns import Columns
+from eirel.files.paging import streamed
 from eirel.files.reading import Cell, Row
 from eirel.files.staging import Faults, Imported, Reject, Report, Stage, staged, unreported
 from eirel.inputs import Instant, Texts
@@ -32,11 +34,26 @@ COLUMNS = [
     "content_digest",
     "at",
 ]
+READ_COLUMNS = Columns(
+    known={*COLUMNS, "answers", "bundle"},
+    typed={"oracle_source", "applicable_metrics", "conversation_recent", "is_pair", "content_digest", "at"},
+    mistaken={
+        **dict.fromkeys(CONTENT_FIELDS[2:], ()),
+        "item_id": ("id", "req_id"),
+        "segment": (),
+        "expected_answer": (
+            *("reference", "references", "reference_answer", "expected", "expected_output", "ground_truth"),
+            *("gold", "gold_answer", "correct_answer"),
+        ),
+    },
+)
 
 
 def answers_in(value: Any) -> Any:
     """An answer can have several lines, so only a JSON array holds several answers."""
-    return [value] if isinstance(value, Cell) and not value.lstrip().startswith("[") else listed(value)
+    if not isinstance(value, str):
+        return value
+    return listed(Cell(value)) if LIST_START.match(value) else [value]
 
 
 class ItemRow(FileRow):
@@ -70,11 +87,11 @@ class ItemRow(FileRow):
     at: Instant | None = None
 
     def given_answers(self) -> list[str]:
-        is_pair = self.is_pair or self.answer_a or self.answer_b or (self.answer is None and not self.answers)
-        if sum(map(bool, (self.answers, self.answer, is_pair and (self.answer_a or self.answer_b)))) > 1:
+        if bool(self.answers) + bool(self.answer) + bool(self.answer_a or self.answer_b) > 1:
             raise Invalid("answers: give only one of answers, answer, or answer_a with answer_b")
-        if self.answers:
-            return self.answers
+        if self.answers or self.answer:
+            return self.answers or [str(self.answer)]
+        is_pair = self.is_pair or self.answer_a or self.answer_b or self.answer is None
         answers = [self.answer_a, self.answer_b] if is_pair else [self.answer]
         if None in answers:
             raise Invalid("answers: is required (or answer, or both answer_a and answer_b)")
@@ -89,6 +106,7 @@ class FileItem(NamedTuple):
     digest: str
     content: str | None
     at: datetime | None
+    is_derived: bool = False
 
     def as_new(self) -> NewItem:
         at = self.at or now()
@@ -108,11 +126,12 @@ class ItemOptions:
             return FileItem(req_id, segment, bool(row.is_pair), row.content_digest, None, at)
         if row.question is None:
             raise Invalid("question: is required")
-        content = content_of(vars(row) | {"answers": row.given_answers()})
+        content = content_of(vars(row))
+        content["answers"] = row.given_answers()
         # A file names no role, so a derived id is the one that the usual route would give.
         role = "pairwise" if len(content["answers"]) == 2 else "eval"
         item = NewItem.of(content, role, segment or DEFAULT_SEGMENT, req_id)
-        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, at)
+        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, at, not req_id)
 
 
 def flattened(fields: dict[str, Any]) -> dict[str, Any]:
@@ -122,22 +141,22 @@ def flattened(fields: dict[str, Any]) -> dict[str, Any]:
 
 def import_items(path: Path, options: ItemOptions, report: Report = unreported) -> Imported:
     def check(row: Row) -> tuple[str, Any]:
-        return "", (options.read(row.fields), None)
+        return "", (tuple(options.read(row.fields)), None)
 
-    with staged(path, HEADER, check, report) as stage:
+    with staged(path, HEADER, check, report, READ_COLUMNS) as stage:
         return store_staged(stage, report)
 
 
 def store_staged(stage: Stage, report: Report) -> Imported:
-    """Each staged value is a FileItem and anything else that the caller keeps with it."""
+    """Each staged value is a FileItem, as a plain tuple for speed, and anything that the caller keeps with it."""
     faults, added, done = Faults(), 0, 0
     with bulk_load():
         for chunk in stage.in_order():
-            added += add_items([(line, item) for line, (item, _) in chunk], faults.add)
+            added += add_items([(line, FileItem._make(item)) for line, (item, _) in chunk], faults.add)
             done += len(chunk)
             report("Storing", done, stage.total)
         faults.raise_any()
-    return Imported(added, stage.total - added)
+    return Imported(added, stage.total - added, stage.remarks)
 
 
 def add_items(items: list[tuple[int, FileItem]], reject: Reject) -> int:
@@ -157,7 +176,7 @@ def add_items(items: list[tuple[int, FileItem]], reject: Reject) -> int:
 
 
 def export_items(*, as_table: bool) -> Iterator[dict[str, Any]]:
-    for item in in_pages(Item.objects.values()):
+    for item in streamed(Item.objects.values(), "id", text="content"):
         row = {"item_id": item["req_id"], "segment": item["segment"]}
         if item["content"] is None:
             row |= {"content_digest": item["digest"], "is_pair": item["is_pair"]}

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,8 +11,8 @@ import orjson
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
-from eirel.files.cells import decimal, listed
-from eirel.files.reading import Row
+from eirel.files.cells import amount, listed
+from eirel.files.reading import Cell, Row
 from eirel.files.staging import Report, Stage, empty_stage, staged
 from eirel.formats import json_text
 from eirel.group_writer import GroupWriter
@@ -22,7 +22,7 @@ from judges import ledger
 from judges.background import is_postponed, pausing_failure, records_of
 from judges.calls import Call, Judge
 from judges.engine import drive
-from judges.files.items import HEADER, FileItem, ItemOptions, flattened, store_staged
+from judges.files.items import HEADER, READ_COLUMNS, FileItem, ItemOptions, flattened, store_staged
 from judges.grading import Grading, Job, grade, together, total_cost
 from judges.models import Purpose, Verdict
 from judges.models.ledger import IS_STANDING
@@ -31,10 +31,14 @@ from judges.provider.failures import JudgeFailure
 from judges.records import CONTENT_FIELDS, Trust
 from judges.responses import respond
 
+# The text of the items in hand, of which judging holds several copies.
+MAX_HELD_CHARACTERS = 24 * 2**20
+
 
 @dataclass(slots=True)
 class Line:
     index: int
+    size: int
     item_id: str
     call: Call
     # For each job, its earlier grading if this judge version has already done it.
@@ -51,12 +55,18 @@ class FileJudging:
         self.cost_usd: float | None = None
         self.pause: JudgeFailure | None = None
         self._stop = threading.Event()
+        self.remarks: list[str] = []
+        self._extras = judge.shape.model_fields.keys() - {*CONTENT_FIELDS, "bundle", "segment"}
         self._taken = 0
+        # Each has one writer: the thread that takes, and the loop that finishes.
+        self._taken_size = self._finished_size = 0
         self._writer = GroupWriter(ledger.store_each)
 
     def run(self, path: Path, out: IO[str]) -> None:
-        with staged(path, HEADER, self._check, self.report) as stage, empty_stage() as results:
-            store_staged(stage, self.report)
+        known, typed = {*READ_COLUMNS.known, *self._extras}, {*READ_COLUMNS.typed, *self._extras} - {"baseline_answer"}
+        columns = replace(READ_COLUMNS, known=known, typed=typed)
+        with staged(path, HEADER, self._check, self.report, columns) as stage, empty_stage() as results:
+            self.remarks = store_staged(stage, self.report).remarks
             self.total = stage.total
             self._judge_all(stage, results)
             if self.pause:
@@ -67,10 +77,7 @@ class FileJudging:
     def _check(self, row: Row) -> tuple[str, Any]:
         item = self.options.read(row.fields)
         fields = flattened(row.fields)
-        extras = {}
-        for name in self.judge.shape.model_fields.keys() & fields.keys() - {*CONTENT_FIELDS, "bundle", "segment"}:
-            if fields[name] != "":
-                extras[name] = _typed(name, fields[name])
+        extras = {name: _typed(name, fields[name]) for name in self._extras & fields.keys()}
         self._call(item, extras)
         return "", (item, extras)
 
@@ -99,6 +106,8 @@ class FileJudging:
             run_on_loop(self._writer.close())
 
     def _take(self, chunks: Iterator[list[tuple[int, Any]]]) -> list[Line]:
+        while self._taken_size - self._finished_size > MAX_HELD_CHARACTERS and not self._stop.wait(0.02):
+            pass
         rows = [] if self._stop.is_set() else [row for _, row in next(chunks, [])]
         items = ledger.find_items(item.req_id for item, _ in rows)
         calls = [self._call(item._replace(segment=items[item.req_id].segment), extras) for item, extras in rows]
@@ -115,11 +124,22 @@ class FileJudging:
             earlier = [
                 _earlier(job, stored[known.pk] if (known := items.get(job.item.req_id)) else []) for job in call.jobs
             ]
-            lines.append(Line(self._taken, item.req_id.removeprefix(self.options.prefix), call, earlier, trust))
+            # A derived id never had the prefix.
+            item_id = item.req_id if item.is_derived else item.req_id.removeprefix(self.options.prefix)
+            lines.append(Line(self._taken, sum(job.size for job in call.jobs), item_id, call, earlier, trust))
             self._taken += 1
+            self._taken_size += lines[-1].size
         return lines
 
     async def _handle(self, line: Line, results: Stage) -> None:
+        try:
+            await self._judge_line(line, results)
+        except Exception:
+            self._stop.set()
+            raise
+        self._finished_size += line.size
+
+    async def _judge_line(self, line: Line, results: Stage) -> None:
         undone = [job for job, earlier in zip(line.call.jobs, line.earlier, strict=True) if earlier is None]
         fresh = await together([grade(job, Patience(stop=self._stop)) for job in undone]) if undone else []
         self.pause = self.pause or pausing_failure(fresh)
@@ -144,8 +164,12 @@ class FileJudging:
 
 def _typed(name: str, value: Any) -> Any:
     """A request's other fields, which a table can hold only as text."""
+    if name == "baseline_answer":
+        return None if isinstance(value, Cell) and not value else value
+    if isinstance(value, str) and not value.strip():
+        return None
     try:
-        return listed(value) if name == "ledger_tools" else value if name == "baseline_answer" else decimal(value)
+        return listed(value) if name == "ledger_tools" else amount(value)
     except ValueError as error:
         raise Invalid(f"{name}: {error}") from None
 
@@ -160,4 +184,7 @@ def _earlier(job: Job, stored: list[Verdict]) -> Grading | None:
             if verdict is None or not (verdict.label or verdict.failure == "no_reference"):
                 return None
             verdicts.append(ledger.read_back(verdict, subject))
+            # A panel of one model has that model's subject, but a single vote does not stand in for it.
+            if len(verdicts[-1].votes or [None]) < len(job.models):
+                return None
     return Grading(job, verdicts)

@@ -11,16 +11,17 @@ import orjson
 from django.db.models import F
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from eirel.db import in_pages
 from eirel.files.cells import AmountCell, Count, Lowered, RequiredWord, RowAboutItem, ShareCell, Word
+from eirel.files.columns import Columns
 from eirel.files.history import news
+from eirel.files.paging import streamed
 from eirel.files.reading import Cell
 from eirel.files.staging import Imported, Reject, Report, unreported
 from eirel.inputs import storable, without_nul
 from eirel.problems import Invalid
 from judges import ledger
 from judges.files.attachments import import_attachments, known_item
-from judges.metrics import Declarations
+from judges.metrics import Declarations, declared_labels
 from judges.models import Purpose, Verdict
 from judges.records import NewVerdict
 from judges.scales import default_metric
@@ -31,8 +32,18 @@ COPIED = ["confidence", "score", "cost_usd", "calls", "prompt_tokens", "completi
 COLUMNS = [
     *("item_id", "judge", "model", "prompt_sha", "eval_ver", "metric", "order", "label"),
     *COPIED,
-    *("purpose", "failure", "split", "votes", "detail", "raw_reply", "at"),
+    *("purpose", "failure", "split", "votes", "detail", "raw_reply", "metric_labels", "at"),
 ]
+READ_COLUMNS = Columns(
+    known={*COLUMNS, "req_id"},
+    typed={*COPIED, "metric", "order", "purpose", "split", "votes", "detail", "metric_labels", "at"},
+    mistaken={
+        "order": ("swapped", "swap"),
+        "model": ("judge_model",),
+        "cost_usd": ("cost",),
+        **dict.fromkeys(("metric", "confidence", "prompt_sha", "eval_ver"), ()),
+    },
+)
 
 
 def json_cell(value: Any) -> Any:
@@ -45,6 +56,8 @@ def json_cell(value: Any) -> Any:
 
 
 class VerdictRow(RowAboutItem):
+    KEEP_BLANK = frozenset({"raw_reply"})
+
     label: Annotated[Word, Field(description="Empty is an abstention. Always in the original order's terms.")] = ""
     judge: RequiredWord
     model: Annotated[str, Field(max_length=1100), AfterValidator(without_nul), AfterValidator(str.strip)] = ""
@@ -81,18 +94,22 @@ class VerdictRow(RowAboutItem):
 
 
 def import_verdicts(path: Path, metric: str | None = None, prefix: str = "", report: Report = unreported) -> Imported:
-    return import_attachments(path, HEADER, VerdictRow, add_verdicts, metric=metric, prefix=prefix, report=report)
+    return import_attachments(
+        path, HEADER, READ_COLUMNS, VerdictRow, add_verdicts, metric=metric, prefix=prefix, report=report
+    )
 
 
 def add_verdicts(rows: list[tuple[int, VerdictRow]], declarations: Declarations, reject: Reject) -> int:
     """Returns how many were news. Runs inside the caller's transaction."""
     items = ledger.find_items((row.item_id for _, row in rows), lock=True)
+    in_file_order = []
     incoming: dict[tuple[ledger.StoredItem, str, bool], list[tuple[datetime | None, NewVerdict]]] = defaultdict(list)
     for place, row in rows:
         try:
             item = known_item(items, row.item_id)
             verdict = _verdict(row, item, declarations)
             incoming[item, verdict.subject.id, verdict.swapped].append((row.at, verdict))
+            in_file_order.append((item, verdict))
         except Invalid as fault:
             reject(place, fault.detail)
     stored = defaultdict(list)
@@ -101,13 +118,13 @@ def add_verdicts(rows: list[tuple[int, VerdictRow]], declarations: Declarations,
         "item", "subject", "swapped", "at", "label", "confidence", "score"
     ):
         stored[item_pk, subject, swapped].append((at, tuple(value)))
-    fresh = []
+    fresh = set()
     for (item, subject, swapped), history in incoming.items():
         values = [(at, (verdict.label, verdict.confidence, verdict.score)) for at, verdict in history]
         for index, at in news(stored[item.pk, subject, swapped], values):
             history[index][1].at = at
-            fresh.append((item, history[index][1]))
-    ledger.store_verdicts(fresh)
+            fresh.add(id(history[index][1]))
+    ledger.store_verdicts([(item, verdict) for item, verdict in in_file_order if id(verdict) in fresh])
     return len(fresh)
 
 
@@ -135,13 +152,16 @@ def export_verdicts() -> Iterator[dict[str, Any]]:
         "judge": F("subject__judge_id"),
         **{name: F(f"subject__{name}") for name in ("model", "prompt_sha", "eval_ver", "metric")},
     }
-    for verdict in in_pages(Verdict.objects.annotate(**named).values()):
+    declared = declared_labels()
+    # Item by item, as an import stores them.
+    for verdict in streamed(Verdict.objects.annotate(**named).values(), "item", text="raw_reply"):
         verdict |= {
             "item_id": verdict["req_id"],
             "order": "swapped" if verdict["swapped"] else "original",
             "split": verdict["hardness"] == 1 or None,
             "votes": orjson.loads(verdict["votes"] or "null"),
             "detail": orjson.loads(verdict["detail"] or "null"),
+            "metric_labels": declared.get(verdict["metric"]),
             "at": verdict["at"].isoformat(),
         }
         yield {name: verdict[name] for name in COLUMNS if verdict[name] not in (None, "") or name == "label"}

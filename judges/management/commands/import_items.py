@@ -18,4 +18,6 @@ class Command(commands.FileCommand):
         with self.progress() as report:
             imported = import_items(file, ItemOptions(segment, prefix), report)
         audit(COMMAND_LINE, "items_imported", added=imported.added)
+        for remark in imported.remarks:
+            self.say(remark)
         self.stdout.write(imported.describe("item"))

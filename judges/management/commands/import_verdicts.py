@@ -20,4 +20,6 @@ class Command(commands.FileCommand):
         with self.progress() as report:
             imported = self.importer(file, metric, prefix, report)
         audit(COMMAND_LINE, f"{self.noun}s_imported", added=imported.added)
+        for remark in imported.remarks:
+            self.say(remark)
         self.stdout.write(imported.describe(self.noun))

@@ -30,6 +30,8 @@ class Command(commands.FileCommand):
                 judging.run(file, stream)
         except JudgeFailure as failure:
             raise CommandError(f"{failure.detail} Finished verdicts are kept: run this again to go on.") from None
+        for remark in judging.remarks:
+            self.say(remark)
         cost = "unknown" if judging.cost_usd is None else f"${judging.cost_usd:.4f}"
         self.say(
             f"Judged {counted(judging.judged, 'item')}; {judging.skipped:,} already done. "
