@@ -141,7 +141,11 @@ function applyFilter() {
   desk.focus({ preventScroll: true });
 }
 
-const leave = () => hand.close(outbox.entries.map((entry) => entry.reqId));
+function leave() {
+  // A release that cannot get through now is left for the next visit, rather than for the lease's end.
+  if (outbox.failure || hand.failure) for (const card of hand.cards) outbox.add(card.req_id);
+  return hand.close(outbox.entries.map((entry) => entry.reqId));
+}
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
