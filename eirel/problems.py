@@ -3,6 +3,7 @@
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from eirel.request_ids import current_request_id, new_request_id
 
@@ -43,7 +44,12 @@ class NotFound(Problem):
 def describe(error: ValidationError) -> str:
     """Names each bad field and never quotes its value, which may be judged text."""
     faults = [
-        f"{'.'.join(map(str, fault['loc']))[:200] or 'body'}: {fault['msg'].removeprefix('Value error, ')}"
+        f"{'.'.join(map(str, fault['loc']))[:200] or 'body'}: {_reason(fault)}"
         for fault in error.errors(include_url=False, include_input=False, include_context=False)[:5]
     ]
     return "; ".join(faults)
+
+
+def _reason(fault: ErrorDetails) -> str:
+    # Pydantic's own words would name one of our classes.
+    return "Input should be an object" if fault["type"] == "model_type" else fault["msg"].removeprefix("Value error, ")

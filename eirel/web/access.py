@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from django.conf import settings
 from django.http import HttpRequest
-from rest_framework.authentication import BaseAuthentication
+from rest_framework import authentication
 from rest_framework.permissions import BasePermission
 
 from eirel.models import ROLE_SCOPES, Role, Token, User
@@ -27,7 +27,7 @@ PROXY_HEADERS = {
 }
 
 
-class BearerAuthentication(BaseAuthentication):
+class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: "Request") -> tuple[User, Token] | None:
         if "HTTP_AUTHORIZATION" not in request.META:
             return None
@@ -36,6 +36,12 @@ class BearerAuthentication(BaseAuthentication):
         if token is None:
             raise Problem(401, "unauthenticated", "The bearer token is unknown, expired or revoked.")
         return token.user, token
+
+
+class SessionAuthentication(authentication.SessionAuthentication):
+    def enforce_csrf(self, request: "Request") -> None:
+        # Given its own request, DRF would parse the body here, ahead of our checks on it.
+        super().enforce_csrf(cast("Request", request._request))
 
 
 class HasScopes(BasePermission):

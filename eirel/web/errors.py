@@ -4,9 +4,10 @@ import logging
 from typing import Any
 
 import orjson
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import BadRequest, DisallowedHost, RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent
 from django.db import DataError, Error, IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from django.views import defaults
 from rest_framework.exceptions import APIException
 
@@ -51,6 +52,10 @@ def as_problem(error: Exception) -> Problem:
         return Problem(400, "bad_request", "The Host header is not listed in EIREL_ALLOWED_HOSTS.")
     if isinstance(error, RequestDataTooBig):
         return Problem(413, "payload_too_large", "The request is too large.")
+    if isinstance(error, TooManyFieldsSent):
+        return Invalid("query: has too many fields")
+    if isinstance(error, BadRequest | MultiPartParserError | SuspiciousOperation):
+        return Problem(400, "bad_request", "The request is malformed.")
     if isinstance(error, Error) and not isinstance(error, DataError | IntegrityError):
         logger.error("The database is away. %s", first_line(error))
         return Problem(503, "budget_exceeded", "The database did not answer in time.", retry_after=5)
@@ -71,9 +76,7 @@ def wants_page(request: HttpRequest) -> bool:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if isinstance(exception, DisallowedHost | RequestDataTooBig):
-        return problem_response(as_problem(exception), request.path)
-    return problem_response(Problem(400, "bad_request", "The request is malformed."), request.path)
+    return problem_response(as_problem(exception), request.path)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -8,6 +8,7 @@ loop, and everything else goes through the WSGI handler in a bounded pool of thr
 import asyncio
 import gc
 import io
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -19,18 +20,22 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse
 from django.urls import Resolver404, ResolverMatch, get_resolver
 
-from eirel.problems import Problem
+from eirel.problems import Invalid, Problem
 from eirel.request_ids import current_request_id, new_request_id
 from eirel.web.errors import problem_response
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+Header = tuple[bytes, bytes]
 Hook = Callable[[], Awaitable[None]]
 
 MEGABYTE = 2**20
 BODY_LIMIT = 8 * MEGABYTE
+# A body of unknown length is held in memory before anyone has checked its sender.
+CHUNKED_LIMIT = 64 * MEGABYTE
 THREADS = 12
+BOUNDARY = re.compile(rb';\s*boundary=("[^";]*"|[^";]*)', re.IGNORECASE)
 ASCII = bytes(range(128))
 
 
@@ -50,27 +55,27 @@ class Front:
             return await self.lifespan(receive, send)
         request_id = new_request_id()
         current_request_id.set(request_id)
+        tag = (b"x-request-id", request_id.encode())
         try:
-            await self.route(scope, receive, send, (b"x-request-id", request_id.encode()))
+            await self.route(scope, receive, send, tag)
         except Problem as problem:
-            await respond(problem_response(problem, scope["path"]), send, (b"connection", b"close"))
+            await respond(problem_response(problem, scope["path"]), send, tag, (b"connection", b"close"))
         except CallerLeft:
             pass
 
-    async def route(self, scope: Message, receive: Receive, send: Send, tag: tuple[bytes, bytes]) -> None:
+    async def route(self, scope: Message, receive: Receive, send: Send, tag: Header) -> None:
         path = scope["path"]
-        if "\0" in path or b"%00" in scope["query_string"]:
-            raise Problem(400, "bad_request", "The address must not hold a NUL character.")
-        if not scope["query_string"].isascii():
-            scope["query_string"] = quote_from_bytes(scope["query_string"], ASCII).encode()
+        tidy_address(scope)
+        declared = tidy_headers(scope)
         limit = self.body_limits.get(path, BODY_LIMIT)
-        declared = next((int(value) for name, value in scope["headers"] if name == b"content-length"), None)
         if declared and declared > limit:
             await discard_body(receive)
             raise too_large(limit)
-        # A large body is left to its view, which checks the caller before it reads.
-        body = None if declared and declared > BODY_LIMIT else await read_body(receive, limit)
-        if body is not None and (match := loop_view(path)):
+        if declared and declared > BODY_LIMIT:
+            # A large body is left to its view, which checks the caller before it reads.
+            return await self.hand_over(scope, receive, send, tag, is_unread=True)
+        body = await read_body(receive, limit)
+        if match := loop_view(path):
             request = ASGIRequest(scope, io.BytesIO())
             request._body = body
             return await respond(await match.func(request, **match.kwargs), send, tag)
@@ -78,15 +83,26 @@ class Front:
             # Django reads a chunked body as empty.
             scope["headers"] = [*scope["headers"], (b"content-length", b"%d" % len(body))]
 
-        async def receive_body() -> Message:
-            return await receive() if body is None else {"type": "http.request", "body": body}
+        async def replay() -> Message:
+            return {"type": "http.request", "body": body}
+
+        await self.hand_over(scope, replay, send, tag, is_unread=False)
+
+    async def hand_over(self, scope: Message, receive: Receive, send: Send, tag: Header, *, is_unread: bool) -> None:
+        async def receive_more() -> Message:
+            nonlocal is_unread
+            message = await receive()
+            is_unread = message.get("more_body", False)
+            return message
 
         async def send_tagged(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"].append(tag)
+                if is_unread:
+                    await discard_body(receive)
             await send(message)
 
-        await self.ordinary(scope, receive_body, send_tagged)
+        await self.ordinary(scope, receive_more, send_tagged)
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -109,6 +125,37 @@ def loop_view(path: str) -> ResolverMatch | None:
     return match if getattr(getattr(match.func, "cls", None), "view_is_async", False) else None
 
 
+def tidy_address(scope: Message) -> None:
+    # PostgreSQL cannot be asked about text that holds one.
+    if "\0" in scope["path"]:
+        raise Invalid("path: must not hold a NUL character")
+    if query := scope["query_string"]:
+        if b"%00" in query:
+            raise Invalid("query: must not hold a NUL character")
+        scope["query_string"] = quote_from_bytes(query, ASCII).encode()
+
+
+def tidy_headers(scope: Message) -> int | None:
+    """Returns the body's declared length."""
+    declared, has_parameters = None, False
+    for name, value in scope["headers"]:
+        if name == b"content-length":
+            declared = int(value)
+        elif name == b"content-type" and b";" in value:
+            has_parameters = True
+    if has_parameters:
+        scope["headers"] = [
+            (name, without_charset(value) if name == b"content-type" else value) for name, value in scope["headers"]
+        ]
+    return declared
+
+
+def without_charset(content_type: bytes) -> bytes:
+    """All that we read is UTF-8, and an odd charset makes Django raise before any handler can answer."""
+    boundary = BOUNDARY.search(content_type)
+    return content_type.partition(b";")[0] + (boundary[0] if boundary else b"")
+
+
 def too_large(limit: int) -> Problem:
     return Problem(413, "payload_too_large", f"The body is over this route's limit of {limit // MEGABYTE} MB.")
 
@@ -121,10 +168,12 @@ async def read_body(receive: Receive, limit: int) -> bytes:
             raise CallerLeft
         parts.append(message.get("body", b""))
         size += len(parts[-1])
-        if size > limit:
+        if size > limit or size > CHUNKED_LIMIT:
             if message.get("more_body"):
                 await discard_body(receive)
-            raise too_large(limit)
+            if size > limit:
+                raise too_large(limit)
+            raise Problem(413, "payload_too_large", "A body this large needs a Content-Length header.")
         if not message.get("more_body"):
             return b"".join(parts)
 
@@ -137,7 +186,7 @@ async def discard_body(receive: Receive) -> None:
                 pass
 
 
-async def respond(response: HttpResponse, send: Send, extra_header: tuple[bytes, bytes]) -> None:
+async def respond(response: HttpResponse, send: Send, *extra: Header) -> None:
     headers = [(name.encode(), value.encode("latin1")) for name, value in response.items()]
-    await send({"type": "http.response.start", "status": response.status_code, "headers": [*headers, extra_header]})
+    await send({"type": "http.response.start", "status": response.status_code, "headers": [*headers, *extra]})
     await send({"type": "http.response.body", "body": response.content})

@@ -2,6 +2,8 @@
 
 import json
 import logging
+from collections.abc import Sequence
+from contextvars import copy_context
 from importlib import import_module
 from typing import Any
 
@@ -9,13 +11,14 @@ import orjson
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from eirel.loop import in_database_thread
 from eirel.problems import Invalid, Problem
-from eirel.web.access import is_from_open_network
+from eirel.web.access import BearerAuthentication, SessionAuthentication, is_from_open_network
 from eirel.web.errors import as_problem, problem_response
 
 logger = logging.getLogger(__name__)
@@ -30,8 +33,12 @@ def json_body(request: Request | HttpRequest) -> Any:
         return json.loads(request.body)
     except RecursionError:
         raise Invalid("body: is nested too deeply") from None
-    except ValueError as error:
+    except UnicodeDecodeError as error:
+        raise Invalid(f"body: is not valid UTF-8 at byte {error.start}") from None
+    except json.JSONDecodeError as error:
         raise Invalid(f"body: is not valid JSON: {error}") from None
+    except ValueError:
+        raise Invalid("body: holds an integer with too many digits") from None
 
 
 def json_response(document: Any, status: int = 200) -> HttpResponse:
@@ -41,7 +48,8 @@ def json_response(document: Any, status: int = 200) -> HttpResponse:
 class ApiView(APIView):
     scopes: tuple[str, ...]
     admins_only = False
-    metadata_class = None
+    authentication_classes: Sequence[type[BaseAuthentication]] = (BearerAuthentication, SessionAuthentication)
+    http_method_names = ["get", "head", "post"]
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """Each route has one format, whatever the caller accepts."""
@@ -64,7 +72,8 @@ class LoopView(ApiView):
             if self.scopes:
                 request.get_host()  # Stops a page whose own name has been pointed at this address.
                 if "HTTP_AUTHORIZATION" in request.META or not is_from_open_network(request):
-                    await in_database_thread(self.check_credentials, request)
+                    # The context holds the request id, which a refusal's log line needs.
+                    await in_database_thread(copy_context().run, self.check_credentials, request)
             return await getattr(self, method)(request, *args, **kwargs)
         except Exception as error:
             response = problem_response(as_problem(error), request.path)
