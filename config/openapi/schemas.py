@@ -16,7 +16,7 @@ from judges.batches.control import MAX_ITEMS, BatchRequest, Tags
 from judges.calls import BUILT_IN_JUDGES
 from judges.files.items import ItemRow
 from judges.files.verdicts import VerdictRow
-from judges.requests import RubricRequest
+from judges.requests import Bundle, RubricRequest
 
 NULL = {"type": "null"}
 # For the fields of requests that do not describe themselves.
@@ -99,6 +99,8 @@ def schemas_of(types: Iterable[Any]) -> tuple[dict[Any, JsonSchemaValue], dict[s
     for request, field, rows, bounds in ROWS:
         row = {"anyOf": [schemas[each] for each in rows]} if len(rows) > 1 else schemas[rows[0]]
         named[request.__name__]["properties"][field] |= {"items": row, **bounds}
+    # Each role checks the count for itself.
+    named[Bundle.__name__]["properties"]["answers"] |= {"minItems": 1, "maxItems": 2}
     return schemas, named
 
 
