@@ -1,0 +1,42 @@
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from annotation.models import Label, Source
+from eirel.admin.base import LedgerAdmin
+from eirel.admin.cells import badge, column, excerpt, passage, when
+from eirel.admin.listing import Choice, Exact
+from judges.admin.about_items import ITEM, item_named
+from judges.metrics import all_scales
+
+SUMMARY = (
+    column("Annotator", lambda label: label.annotator),
+    column("Metric", lambda label: label.metric),
+    column("Label", lambda label: badge(label.label)),
+    column("Picked by", lambda label: label.source),
+    column("Note", lambda label: excerpt(label.note)),
+)
+
+
+@admin.register(Label)
+class LabelAdmin(LedgerAdmin):
+    title = "Labels"
+    about = "What people said. A person's latest label on an item counts, and the earlier ones stay as history."
+    when_empty = "No labels yet. Label some items, or import a file of labels."
+    search_hint = "Exact item id, or words"
+    text_fields = ("note", "annotator", "label")
+    filters = (
+        Exact("annotator", is_indexed=True),
+        Exact("metric", suggest=lambda: sorted(all_scales())),
+        Choice.among("source", Source.values),
+        Choice("note", {"with a note": ~Q(note="")}),
+    )
+    window = 50_000
+    list_display = (column("When", lambda label: when(label.at)), ITEM, *SUMMARY)
+    details = (column("Note", lambda label: passage(label.note)),)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Label]:
+        return Label.objects.select_related("item").defer("item__content")
+
+    def exact_match(self, query: str) -> Q | None:
+        return item_named(query)

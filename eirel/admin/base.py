@@ -1,0 +1,142 @@
+"""What every model's pages in the console share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.utils import quote, unquote
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html_join
+from django.views.decorators.http import require_POST
+
+from eirel.admin.cells import Column
+from eirel.admin.listing import Choice, Exact, LedgerListing, Listing
+from eirel.problems import Problem
+
+
+class ConsoleAdmin(admin.ModelAdmin):
+    """Nothing can be deleted: the ledger and the audit log refer to all of it."""
+
+    title: str
+    about: str
+    when_empty: str
+    listing: type[Listing] = Listing
+    filters: Sequence[Choice | Exact] = ()
+    text_fields: Sequence[str] = ()
+    search_hint = ""
+    # Each is a method that takes the request and the row, and gives a message or a page.
+    verbs: Sequence[str] = ()
+
+    actions = None
+    sortable_by = ()
+    list_per_page = 50
+    change_list_template = "admin/console_list.html"
+    change_form_template = "admin/console_form.html"
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[Listing]:
+        return self.listing
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": self.title})
+
+    def exact_match(self, query: str) -> Q | None:
+        """What an index finds for a search, if anything."""
+        return None
+
+    def prepare(self, rows: list[Any]) -> None:
+        """Adds to a page of rows whatever their columns need, in a fixed number of queries."""
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        try:
+            row = super().get_object(request, object_id, from_field)
+        except OverflowError:  # Django checks the range of a plain key, but not of a one-to-one key.
+            return None
+        self.prepare([row] if row else [])
+        return row
+
+    def find(self, request: HttpRequest, object_id: str) -> Any:
+        if row := self.get_object(request, unquote(object_id)):
+            return row
+        raise Http404
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def url_name(self, page: str) -> str:
+        return f"{self.opts.app_label}_{self.opts.model_name}_{page}"
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        return render(request, template, {**self.admin_site.each_context(request), **context})
+
+    def get_urls(self) -> list[URLPattern]:
+        act = self.admin_site.admin_view(require_POST(self.act))
+        own = [path(f"<path:object_id>/{verb}/", act, {"verb": verb}, self.url_name(verb)) for verb in self.verbs]
+        return own + super().get_urls()
+
+    def act(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
+        try:
+            outcome = getattr(self, verb)(request, self.find(request, object_id))
+        except Problem as problem:
+            messages.error(request, problem.detail)
+        else:
+            if isinstance(outcome, HttpResponse):
+                return outcome
+            messages.success(request, outcome)
+        return redirect(f"admin:{self.url_name('changelist')}")
+
+    def buttons(self, row: Any, **offered: Any) -> str:
+        """For the verbs that apply to this row. They submit the page's one form of actions."""
+        return format_html_join(
+            " ",
+            '<button form="act" formaction="{}">{}</button>',
+            (
+                (reverse(f"admin:{self.url_name(verb)}", args=[quote(row.pk)]), verb.capitalize())
+                for verb, applies in offered.items()
+                if applies
+            ),
+        )
+
+
+class ReadOnlyAdmin(ConsoleAdmin):
+    """A row's page shows its columns, and then its `details`."""
+
+    details: Sequence[Column] = ()
+    row_template = "admin/console_row.html"
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        if request.method == "POST":
+            raise PermissionDenied
+        row = self.find(request, object_id)
+        columns: list[Any] = [
+            getattr(self, each) if isinstance(each, str) else each for each in (*self.list_display, *self.details)
+        ]
+        facts = {each.short_description: each(row) for each in columns}
+        return self.page(request, self.row_template, **{"facts": facts, "row": row, **self.row_context(row)})
+
+    def row_context(self, row: Any) -> dict[str, Any]:
+        return {"title": f"{str(self.opts.verbose_name).capitalize()} {row.pk}"}
+
+
+class LedgerAdmin(ReadOnlyAdmin):
+    listing = LedgerListing
+    ordering = ("-pk",)
+    # How many rows one page may scan for what no index answers.
+    window = 20_000
+
+
+def table(columns: Sequence[Any], rows: Sequence[Any]) -> dict[str, Any]:
+    """For admin/console_table.html."""
+    return {
+        "headings": [each.short_description for each in columns],
+        "rows": [[each(row) for each in columns] for row in rows],
+    }

@@ -1,0 +1,70 @@
+"""Each subject's reading, with its label progress and its next step."""
+
+from dataclasses import dataclass
+
+from annotation.progress import PoolProgress, progress_of
+from evals import readings
+from evals.console.steps import Reading, Step, Urgency, next_step
+from evals.models import Event
+from evals.promotion import Kind, State
+from judges.models import Subject
+
+TONES = {
+    "demoted": "bad",
+    "refused": "warn",
+    "new version": "busy",
+    "not validated": "plain",
+    "provisional": "good",
+    "certified": "good solid",
+}
+# Falling short of these says nothing about the judge.
+COUNTING_FLOORS = {"JudgeValidationMinN", "IAAOverlapMinN", "SwapSetMinPairs"}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    reading: Reading
+    progress: PoolProgress
+    status: str
+    step: Step
+
+    @property
+    def subject(self) -> dict[str, str]:
+        return self.reading["subject"]
+
+    @property
+    def tone(self) -> str:
+        return TONES[self.status]
+
+    @property
+    def is_promoted(self) -> bool:
+        return self.reading["state"] == State.PROMOTED
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.step.urgency < Urgency.OPTIONAL
+
+
+def standings(only: Subject | None = None) -> tuple[list[Row], str]:
+    """The most urgent first, and a warning if any standing record is damaged."""
+    document = readings.collection(only.id if only else None)
+    pools = {(each.metric, each.segment): each for each in progress_of(pool_id=only.pool_id if only else None)}
+    demotions = (only.events if only else Event.objects).filter(kind=Kind.DEMOTED)
+    once_demoted = set(demotions.values_list("subject", flat=True))
+    rows = []
+    for reading in document["subjects"]:
+        subject = reading["subject"]
+        progress, status = pools[subject["metric"], subject["segment"]], _status(reading, subject["id"] in once_demoted)
+        rows.append(Row(reading, progress, status, next_step(reading, progress, is_demoted=status == "demoted")))
+    rows.sort(key=lambda row: (row.step.urgency, row.step.effort))
+    return rows, document.get("validation_state_detail", "")
+
+
+def _status(reading: Reading, was_demoted: bool) -> str:
+    if reading["state"] == State.PROMOTED:
+        return reading["assurance"] or "provisional"
+    if was_demoted:
+        return "demoted"
+    if any(refusal["floor"] not in COUNTING_FLOORS for refusal in reading["refusals"]):
+        return "refused"
+    return "new version" if reading["state"] == State.VERSION_CHANGED else "not validated"

@@ -1,0 +1,78 @@
+import orjson
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from eirel.admin.base import LedgerAdmin
+from eirel.admin.cells import absent, badge, column, dollars, excerpt, figure, link, passage, when
+from eirel.admin.listing import Choice, Exact
+from judges.admin.about_items import ITEM, item_named
+from judges.models import Purpose, Verdict
+from judges.records import ABSTENTIONS
+
+# Only a verdict's own page reads these, and each can be large.
+BULKY = ("votes", "detail", "raw_reply")
+
+
+def said(verdict: Verdict) -> str:
+    if verdict.label:
+        return badge(verdict.label)
+    if verdict.failure in ABSTENTIONS:
+        return badge(f"abstained: {verdict.failure}" if verdict.failure else "abstained", "warn")
+    return badge(f"error: {verdict.failure}", "bad")
+
+
+def judged_by(verdict: Verdict) -> str:
+    subject = verdict.subject
+    judge = link(excerpt(subject.judge_id, 40), "subject", subject.id)
+    return format_html("{}<small>{} in {}</small>", judge, excerpt(subject.metric, 40), excerpt(subject.segment, 40))
+
+
+SUMMARY = (
+    column("Judge", judged_by),
+    column("Verdict", said),
+    column("Confidence", lambda verdict: figure(verdict.confidence, "not given")),
+    column("Purpose", lambda verdict: f"{verdict.purpose}, B first" if verdict.swapped else verdict.purpose),
+    column("Cost", lambda verdict: dollars(verdict.cost_usd)),
+)
+
+
+@admin.register(Verdict)
+class VerdictAdmin(LedgerAdmin):
+    title = "Verdicts"
+    about = "What each judge said, or why it said nothing."
+    when_empty = "No verdicts yet. Call a judge, or import the verdicts of one that runs elsewhere."
+    search_hint = "Exact item id, or words"
+    text_fields = ("label", "failure", "detail", "raw_reply")
+    filters = (
+        Exact("subject", is_indexed=True),
+        Choice(
+            "result",
+            {
+                "verdict": ~Q(label=""),
+                "abstention": Q(label="", failure__in=ABSTENTIONS),
+                "error": ~Q(failure__in=ABSTENTIONS),
+                "split": Q(hardness=1),
+            },
+        ),
+        Choice.among("purpose", Purpose.values),
+    )
+    list_display = (column("When", lambda verdict: when(verdict.at)), ITEM, *SUMMARY)
+    details = (
+        column("Model", lambda verdict: verdict.subject.model),
+        column("Score", lambda verdict: figure(verdict.score, "not given")),
+        column("Counts as evidence", lambda verdict: "yes" if verdict.is_evidence else "no"),
+        column("Provider calls", lambda verdict: verdict.calls),
+        column("Tokens", lambda verdict: f"{verdict.prompt_tokens:,} in, {verdict.completion_tokens:,} out"),
+        column("Latency", lambda row: absent("not measured") if row.latency_ms is None else f"{row.latency_ms:,} ms"),
+        column("Panel votes", lambda verdict: passage(orjson.loads(verdict.votes or "null"))),
+        column("Detail", lambda verdict: passage(orjson.loads(verdict.detail or "null"))),
+        column("Raw reply", lambda verdict: passage(verdict.raw_reply)),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Verdict]:
+        return Verdict.objects.select_related("item", "subject").defer("item__content", *BULKY)
+
+    def exact_match(self, query: str) -> Q | None:
+        return item_named(query)
