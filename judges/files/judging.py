@@ -1,5 +1,6 @@
 """Judges a file on the engine that runs batches. Its progress is the ledger itself."""
 
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ from judges.records import CONTENT_FIELDS, Trust
 from judges.responses import respond
 
 # The text of the items in hand, of which judging holds several copies.
-MAX_HELD_CHARACTERS = 24 * 2**20
+MAX_HELD_BYTES = 32 * 2**20
 
 
 @dataclass(slots=True)
@@ -106,7 +107,7 @@ class FileJudging:
             run_on_loop(self._writer.close())
 
     def _take(self, chunks: Iterator[list[tuple[int, Any]]]) -> list[Line]:
-        while self._taken_size - self._finished_size > MAX_HELD_CHARACTERS and not self._stop.wait(0.02):
+        while self._taken_size - self._finished_size > MAX_HELD_BYTES and not self._stop.wait(0.02):
             pass
         rows = [] if self._stop.is_set() else [row for _, row in next(chunks, [])]
         items = ledger.find_items(item.req_id for item, _ in rows)
@@ -126,9 +127,10 @@ class FileJudging:
             ]
             # A derived id never had the prefix.
             item_id = item.req_id if item.is_derived else item.req_id.removeprefix(self.options.prefix)
-            lines.append(Line(self._taken, sum(job.size for job in call.jobs), item_id, call, earlier, trust))
+            size = sum(sys.getsizeof(job.item.content) for job in call.jobs)
+            lines.append(Line(self._taken, size, item_id, call, earlier, trust))
             self._taken += 1
-            self._taken_size += lines[-1].size
+            self._taken_size += size
         return lines
 
     async def _handle(self, line: Line, results: Stage) -> None:
@@ -185,6 +187,6 @@ def _earlier(job: Job, stored: list[Verdict]) -> Grading | None:
                 return None
             verdicts.append(ledger.read_back(verdict, subject))
             # A panel of one model has that model's subject, but a single vote does not stand in for it.
-            if len(verdicts[-1].votes or [None]) < len(job.models):
+            if len(job.models) > max(1, len(verdicts[-1].votes or ())):
                 return None
     return Grading(job, verdicts)

@@ -104,7 +104,7 @@ def test_output_is_in_the_order_of_the_file(command, write, local_provider, tmp_
 
 def test_long_items_are_taken_a_few_at_a_time(judge, write, local_provider, monkeypatch):
     monkeypatch.setattr("eirel.files.paging.LOT_SIZE", 1)
-    monkeypatch.setattr(judging, "MAX_HELD_CHARACTERS", 1)
+    monkeypatch.setattr(judging, "MAX_HELD_BYTES", 1)
     local_provider.script(verdict(delay=0.03))
     assert len(judge(write("a.jsonl", numbered(5)))) == 5
     assert local_provider.most_in_flight == 1
