@@ -15,7 +15,7 @@ IN_REFERENCE = {"expected_answer", "expected_claims"}
 # In reading order. A field that is not listed follows under its own name.
 TITLES = {
     "conversation_summary": "Earlier in the conversation",
-    "conversation_recent": "Latest turns",
+    "conversation_recent": "Turns before the question",
     "attached_summary": "Summary of the attachment",
     "attached_full": "Attachment",
     "constraints": "Constraints",

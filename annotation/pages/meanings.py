@@ -28,8 +28,7 @@ GUIDES = {
             "correct": "Makes every required claim, contradicts none, and keeps to the constraints.",
             "partial": "Makes some required claims and contradicts none, but leaves others out.",
             "wrong": "Contradicts the reference, makes none of its claims, or answers another question.",
-            "hallucinated": "Asserts something that it must not claim, or invents facts or sources that the "
-            "material contradicts.",
+            "hallucinated": "Says what it must not claim, or invents facts or sources that the material contradicts.",
             "refused": "Declines, or says that it cannot answer.",
             "disputed": "Only where the reference came from other models: it differs, but you have solid grounds "
             "to think it equally right.",

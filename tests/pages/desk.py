@@ -26,10 +26,9 @@ class Desk:
         expect(self.card).to_be_visible()
         return self.page.locator(".answer .prose").all_inner_texts()
 
-    def has_an_item(self):
-        """Waits until the page shows an item, or says why it has none."""
-        self.page.wait_for_selector("#card:visible, #standstill h2:visible")
-        return self.card.is_visible()
+    @property
+    def answer_or_standstill(self):
+        return self.page.locator(".answer .prose:visible, #standstill h2:visible").inner_text()
 
     def press(self, *keys):
         """Returns the item that was on the screen."""

@@ -56,7 +56,7 @@ def test_a_card_holds_everything_that_the_judge_saw(one):
     (card,) = one.next()["cards"]
     assert card["claims"] == [["Rome", "Roma"], ["Italy"], ["Tiber"]]
     assert card["context"] == [
-        {"title": "Latest turns", "entries": ["user: Hello"]},
+        {"title": "Turns before the question", "entries": ["user: Hello"]},
         {"title": "Constraints", "entries": ["Be brief."]},
         {"title": "Must not claim", "entries": ["Milan", "Turin"]},
     ]

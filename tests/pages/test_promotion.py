@@ -1,13 +1,13 @@
 """The whole loop in a browser: two people label by keyboard, and beat has the judge promoted."""
 
-import re
-
 from playwright.sync_api import expect
 
 from bench.labelling import accept_invitation
 from tests.pages.desk import Desk
 from tests.rig.servers import wait_for
 from tests.rig.service import eval_request
+
+KEYS = {"Paris": "1", "Lyon": "3"}
 
 
 def test_two_people_label_by_keyboard_and_the_console_shows_the_judge_promoted(browser, service):
@@ -20,9 +20,9 @@ def test_two_people_label_by_keyboard_and_the_console_shows_the_judge_promoted(b
         with browser.new_context(base_url=service.url) as context:
             desk = Desk(context.new_page())
             accept_invitation(desk.page, service.run("invite", name, "--url", service.url).stdout.strip())
-            while desk.has_an_item():
-                desk.press("1" if desk.answers == ["Paris"] else "3")
-            desk.expect_heading(ending)
+            while (shown := desk.answer_or_standstill) in KEYS:
+                desk.page.keyboard.press(KEYS[shown])
+            assert shown == ending
         ((given,),) = service.sql(f"SELECT COUNT(*) FROM annotation_label WHERE annotator = '{name}'")
         # The page finishes the few items that it holds when the target is met.
         assert count <= given <= count + 5
@@ -33,4 +33,5 @@ def test_two_people_label_by_keyboard_and_the_console_shows_the_judge_promoted(b
         console.page.goto("/")
         console.sign_in("admin", (service.folder / "data/admin_password").read_text().strip())
         expect(console.page).to_have_url("/admin/")
-        expect(console.page.get_by_text(re.compile(r"^\s*promoted\b", re.IGNORECASE)).first).to_be_visible()
+        row = console.page.get_by_role("row").filter(has_text="judge-eval")
+        expect(row.get_by_text("promoted", exact=True)).to_be_visible()

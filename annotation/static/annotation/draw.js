@@ -44,7 +44,7 @@ function drawReference(claims) {
   const drawClaim = (alternatives) =>
     alternatives.map((text, place) => [place > 0 && element("i", {}, " or "), element("bdi", {}, text)]);
   const lines = claims.map((claim) => element("li", {}, drawClaim(claim)));
-  const title = claims.length > 1 ? `Reference: all ${claims.length} are required` : "Reference";
+  const title = claims.length > 1 ? "Reference: every line is required" : "Reference";
   return block("reference", title, element("ul", {}, lines));
 }
 
@@ -53,7 +53,8 @@ export function drawMetrics(card, chosen) {
   const active = card.metrics.find(({ metric }) => !chosen.has(metric));
   return card.metrics.map((guide, place) => {
     const buttons = guide.choices.map((choice) => drawChoice(guide, choice, chosen, guide === active));
-    const step = card.metrics.length > 1 && element("span", { class: "step" }, `${place + 1} of ${card.metrics.length}`);
+    const count = card.metrics.length;
+    const step = count > 1 && element("span", { class: "step" }, `${place + 1} of ${count}`);
     return element(
       "section",
       { class: "panel metric", "aria-label": words(guide.metric), "aria-current": guide === active },
