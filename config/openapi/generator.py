@@ -30,8 +30,8 @@ class Generator(SchemaGenerator):
         return document | {"tags": [{"name": tag, "description": text} for tag, (text, _) in SECTIONS.items()]}
 
     def parse(self, input_request: Any, public: bool) -> dict[str, Any]:
-        self._initialise_endpoints()
-        routes = {(callback.cls, method.lower()): path for path, _, method, callback in self.endpoints or ()}
+        endpoints: list[Any] = self.endpoint_inspector_cls(self.patterns, self.urlconf).get_api_endpoints()
+        routes = {(callback.cls, method.lower()): path for path, _, method, callback in endpoints}
         paths: dict[str, Any] = {}
         for tag, operation in OPERATIONS:
             path = routes.pop((operation.view, operation.method))
@@ -45,7 +45,7 @@ class Generator(SchemaGenerator):
         if operation.query:
             parameters += query_parameters(operation.query)
         security, access = _access(operation.view)
-        described = {
+        described: dict[str, Any] = {
             "operationId": operation.id,
             "summary": operation.summary,
             "description": f"{operation.description}\n\n{access}",

@@ -44,9 +44,9 @@ class OutsideVerdict(VerdictRow):
     item: Annotated[ItemRow | None, Field(description="The item itself, if it is not in the ledger yet.")] = None
 
 
-BATCH_ITEMS = [
-    create_model(shape.__name__.replace("Request", "Item"), __base__=(Tags, shape))
-    for shape in (*(judge.shape for judge in BUILT_IN_JUDGES.values()), RubricRequest)
+JUDGE_REQUESTS: list[type[Input]] = [*(judge.shape for judge in BUILT_IN_JUDGES.values()), RubricRequest]
+BATCH_ITEMS: list[type[Input]] = [
+    create_model(shape.__name__.replace("Request", "Item"), __base__=(Tags, shape)) for shape in JUDGE_REQUESTS
 ]
 # The views take these lists as `list[Any]` and check each row alone, so their models do not say what a row is.
 ROWS: list[tuple[type[Input], str, list[Any], JsonSchemaValue]] = [

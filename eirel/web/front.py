@@ -81,7 +81,7 @@ class Front:
             return await respond(await match.func(request, **match.kwargs), send, tag)
         if body and declared is None:
             # Django reads a chunked body as empty.
-            scope["headers"] = [*scope["headers"], (b"content-length", b"%d" % len(body))]
+            scope["headers"].append((b"content-length", b"%d" % len(body)))
 
         async def replay() -> Message:
             return {"type": "http.request", "body": body}
@@ -137,16 +137,17 @@ def tidy_address(scope: Message) -> None:
 
 def tidy_headers(scope: Message) -> int | None:
     """Returns the body's declared length."""
-    declared, has_parameters = None, False
+    declared, headers = None, []
     for name, value in scope["headers"]:
         if name == b"content-length":
             declared = int(value)
         elif name == b"content-type" and b";" in value:
-            has_parameters = True
-    if has_parameters:
-        scope["headers"] = [
-            (name, without_charset(value) if name == b"content-type" else value) for name, value in scope["headers"]
-        ]
+            value = without_charset(value)
+        elif name == b"cookie":
+            # Django would read this escape as a NUL, and ask the database for such a session.
+            value = value.replace(rb"\000", b"?")
+        headers.append((name, value))
+    scope["headers"] = headers
     return declared
 
 

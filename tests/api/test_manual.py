@@ -35,7 +35,7 @@ def test_the_examples_run_as_written(service):
     service.serve()
     script = "".join(re.findall(r"(?s)```sh\n(.*?)```", PAGE))
     script = script.replace("http://127.0.0.1:8095", service.url)
-    script = script.replace(".venv/bin/eirel-judge", f"{sys.executable} manage.py")
+    script = script.replace(".venv/bin/python", sys.executable)
     script = f'curl() {{ command curl --noproxy "*" "$@"; echo; }}\n{script}'
     run = subprocess.run(["sh", "-ec", script], env=service.env, cwd=ROOT, capture_output=True, text=True, timeout=120)
     assert run.returncode == 0, run.stderr

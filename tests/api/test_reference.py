@@ -46,8 +46,8 @@ def test_every_example_fits_its_schema(operation):
 def test_every_request_example_succeeds_as_documented(world, operation):
     response = operation.send(world, world.token())
     assert response.is_success, response.text
-    first, *_ = operation.check(response)
-    assert "rejected" not in operation.described["description"] or first["rejected"] == []
+    operation.check(response)
+    assert '"rejected":[{' not in response.text
 
 
 @pytest.mark.parametrize("operation", [each for each in OPERATIONS if each.example], ids=str)
