@@ -67,10 +67,9 @@ class NextView(ApiView):
         pools = progress_of(segment=segment or None)
         standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None
         progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]
-        document = {"cards": cards_of(items), "progress": progress, "standstill": standstill}
-        if standstill is Standstill.HELD_BY_YOU:
-            document["held"] = list(leases_of(user).values_list("item__req_id", flat=True)[:MAX_LISTED])
-        return json_response(document)
+        own_leases = leases_of(user).values_list("item__req_id", flat=True)[:MAX_LISTED]
+        held = list(own_leases) if standstill is Standstill.HELD_BY_YOU else []
+        return json_response({"cards": cards_of(items), "progress": progress, "standstill": standstill, "held": held})
 
 
 def _progress(pool: PoolProgress) -> dict[str, Any]:

@@ -24,8 +24,8 @@ def let_a_day_pass() -> None:
         DailySpend.objects.filter(pk=spend.pk).update(day=spend.day - DAY)
     for pk, record in Run.objects.values_list("pk", "record"):
         Run.objects.filter(pk=pk).update(record=_a_day_older(record))
-    for pk, anchor in Standing.objects.exclude(anchor="").values_list("pk", "anchor"):
-        Standing.objects.filter(pk=pk).update(anchor=_a_day_older(anchor))
+    for subject, anchor in Standing.objects.exclude(anchor="").values_list("pk", "anchor"):
+        Standing.objects.filter(pk=subject).update(anchor=_a_day_older(anchor))
 
 
 def _a_day_older(text: str) -> str:

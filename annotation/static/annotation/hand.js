@@ -109,7 +109,7 @@ export class Hand {
     // A card that has outlived its lease, or that undo has brought back, can be offered again.
     const held = new Set([...known, ...this.cards.map((card) => card.req_id)]);
     this.cards.push(...answer.cards.filter((card) => !held.has(card.req_id)));
-    [this.progress, this.standstill, this.#heldElsewhere] = [answer.progress, answer.standstill, answer.held ?? []];
+    [this.progress, this.standstill, this.#heldElsewhere] = [answer.progress, answer.standstill, answer.held];
   }
 
   #setSkipped(reqIds) {
