@@ -40,6 +40,7 @@ LISTS = {
     "tokens": "eirel/token/",
     "audit log": "eirel/auditevent/",
     "audit log, searched": f"eirel/auditevent/?q={NOWHERE}",
+    "audit log, filtered": "eirel/auditevent/?action=claim",
     "import and export": "files/",
 }
 

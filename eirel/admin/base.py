@@ -32,6 +32,7 @@ class ConsoleAdmin(admin.ModelAdmin):
     verbs: Sequence[str] = ()
 
     actions = None
+    empty_value_display = ""
     sortable_by = ()
     list_per_page = 50
     change_list_template = "admin/console_list.html"

@@ -65,8 +65,9 @@ def kappa_history(runs: list[PlottedRun], floor: float) -> Plot | None:
     plot.x_ticks = [Mark(x, text=f"{run.at:%Y-%m-%d %H:%M}", tone=anchor) for x, run, anchor in ends]
     plot.events = [
         Mark(x, text=f"{run.kind}, {run.at:%Y-%m-%d %H:%M}", tone=MARKED[run.kind])
-        for x, run in placed
-        if run.kind in MARKED
+        for (x, run), before in zip(placed, [None, *runs], strict=False)
+        # The timeline also notes a promoted subject's next pass, which changes nothing.
+        if run.kind in MARKED and not (before and before.record.get("promoted") and run.record.get("promoted"))
     ]
     for is_measured, stretch in groupby(placed, lambda each: _is_measured(each[1])):
         if is_measured:

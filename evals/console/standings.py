@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
+from annotation.models import Gold
 from annotation.progress import PoolProgress, progress_of
 from evals import readings
-from evals.console.steps import Reading, Step, Urgency, next_step
+from evals.console.steps import SUPERSEDED, Reading, Step, Urgency, next_step
 from evals.models import Event
 from evals.promotion import Kind, State
-from judges.models import Subject
+from judges.models import Entry, Pool, Subject
 
 TONES = {
     "demoted": "bad",
@@ -51,13 +54,32 @@ def standings(only: Subject | None = None) -> tuple[list[Row], str]:
     pools = {(each.metric, each.segment): each for each in progress_of(pool_id=only.pool_id if only else None)}
     demotions = (only.events if only else Event.objects).filter(kind=Kind.DEMOTED)
     once_demoted = set(demotions.values_list("subject", flat=True))
-    rows = []
+    superseded, with_unlabelled, rows = _superseded(only), _pools_with_unlabelled_items(only), []
     for reading in document["subjects"]:
         subject = reading["subject"]
         progress, status = pools[subject["metric"], subject["segment"]], _status(reading, subject["id"] in once_demoted)
-        rows.append(Row(reading, progress, status, next_step(reading, progress, is_demoted=status == "demoted")))
+        step = next_step(
+            reading, progress, is_demoted=status == "demoted", has_unlabelled=progress.pool_id in with_unlabelled
+        )
+        rows.append(Row(reading, progress, status, SUPERSEDED if subject["id"] in superseded else step))
     rows.sort(key=lambda row: (row.step.urgency, row.step.effort))
     return rows, document.get("validation_state_detail", "")
+
+
+def _superseded(only: Subject | None) -> set[str]:
+    """A version that was demoted and then replaced must not stay the next step for ever."""
+    versions = Subject.objects.filter(judge_id=OuterRef("judge_id"), pool=OuterRef("pool"))
+    successors = versions.filter(first_seen__gt=OuterRef("first_seen"), standing__state=State.PROMOTED)
+    subjects = Subject.objects.filter(id=only.id) if only else Subject.objects.all()
+    return set(subjects.filter(Exists(successors), assurance="").values_list("id", flat=True))
+
+
+def _pools_with_unlabelled_items(only: Subject | None) -> set[int]:
+    sampled = Gold.objects.filter(item=OuterRef("item"), pool=OuterRef("pool"), is_sampled=True, voters__gt=0)
+    waiting = Entry.objects.filter(~Exists(sampled), pool=OuterRef("pk"))
+    pools = Pool.objects.filter(id=only.pool_id) if only else Pool.objects.all()
+    # Selected rather than filtered on, so that PostgreSQL stops at each pool's first such item.
+    return {pool for pool, has_one in pools.values_list("id", Exists(waiting)) if has_one}
 
 
 def _status(reading: Reading, was_demoted: bool) -> str:

@@ -31,12 +31,16 @@ class Step(NamedTuple):
 
 
 VALIDATE = Step(Urgency.READY, "There are enough labels for a run.", "validate")
+SUPERSEDED = Step(Urgency.NONE, "Nothing to do: a newer version is promoted.")
 
 
-def next_step(reading: Reading, progress: PoolProgress, *, is_demoted: bool = False) -> Step:
-    if reading["state"] == State.PROMOTED:
-        return _when_promoted(reading, progress)
-    step = _towards_promotion(reading, progress)
+def next_step(reading: Reading, progress: PoolProgress, *, is_demoted: bool, has_unlabelled: bool) -> Step:
+    is_promoted = reading["state"] == State.PROMOTED
+    step = _when_promoted(reading, progress) if is_promoted else _towards_promotion(reading, progress)
+    # Sending people to an empty queue would be a dead end.
+    if step.action == "label" and not has_unlabelled and progress.labels_short > progress.ties:
+        text = "Every item here has a label. Judge or import more items, then label those."
+        step = Step(max(step.urgency, Urgency.REFUSED), text, "import", step.effort)
     return step._replace(urgency=Urgency.DEMOTED) if is_demoted else step
 
 
@@ -63,6 +67,12 @@ def _towards_promotion(reading: Reading, progress: PoolProgress) -> Step:
     refusal = next((each for each in reading["refusals"] if each["floor"] != "IAAOverlapMinN"), None)
     if refusal is None:
         return VALIDATE
+    if refusal["floor"] == "JudgeValidationMinN":
+        text = (
+            f"Its last run found verdicts on {counted(refusal['have'], 'labelled item')}, and needs {refusal['need']}. "
+            "Once it has judged the rest, validate again."
+        )
+        return Step(Urgency.REFUSED, text, "validate")
     if progress.is_starved and refusal["floor"] in {"JudgeKappaFloor", "GoldSetIAAFloor", ""}:
         return _labelling(progress, Urgency.READY, "Not promoted yet: ")
     actions = {"JudgeKappaFloor": "review", "GoldSetIAAFloor": "annotators"}

@@ -93,7 +93,7 @@ def matrix(evidence: Evidence, reading: Reading) -> list[dict[str, Any]]:
         {
             "gold": gold,
             "cells": [
-                {"judge": judge, "count": count, "shade": round(45 * count / max(1, sum(counts)))}
+                {"judge": judge, "count": count, "shade": count and round(12 + 33 * count / sum(counts))}
                 for judge, count in zip(classes, counts, strict=True)
             ],
             **(reading["per_class"] or {}).get(gold, {"precision": None, "recall": None}),

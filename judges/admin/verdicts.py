@@ -29,6 +29,12 @@ def judged_by(verdict: Verdict) -> str:
     return format_html("{}<small>{} in {}</small>", judge, excerpt(subject.metric, 40), excerpt(subject.segment, 40))
 
 
+def tokens(verdict: Verdict) -> str:
+    if not verdict.prompt_tokens and not verdict.completion_tokens:
+        return absent("not counted")
+    return f"{verdict.prompt_tokens:,} in, {verdict.completion_tokens:,} out"
+
+
 SUMMARY = (
     column("Judge", judged_by),
     column("Verdict", said),
@@ -64,7 +70,7 @@ class VerdictAdmin(LedgerAdmin):
         column("Score", lambda verdict: figure(verdict.score, "not given")),
         column("Counts as evidence", lambda verdict: "yes" if verdict.is_evidence else "no"),
         column("Provider calls", lambda verdict: verdict.calls),
-        column("Tokens", lambda verdict: f"{verdict.prompt_tokens:,} in, {verdict.completion_tokens:,} out"),
+        column("Tokens", tokens),
         column("Latency", lambda row: absent("not measured") if row.latency_ms is None else f"{row.latency_ms:,} ms"),
         column("Panel votes", lambda verdict: passage(orjson.loads(verdict.votes or "null"))),
         column("Detail", lambda verdict: passage(orjson.loads(verdict.detail or "null"))),

@@ -15,8 +15,8 @@ from tests.console.pages import FORMS, MENU_PAGES, every_page, page_of, text_of
 MARKUP = "<i>'\"x</i>"
 # Each page's queries, with the two that find the session and its user.
 QUERIES = {
-    "/admin/": 13,
-    "/admin/subjects/": 8,
+    "/admin/": 15,
+    "/admin/subjects/": 10,
     "/admin/judges/item/": 5,
     "/admin/judges/verdict/": 4,
     "/admin/judges/batch/": 4,
@@ -47,7 +47,7 @@ QUERIES = {
     "Item": 7,
     "Lease": 3,
     "Pool": 4,
-    "subject": 17,
+    "subject": 19,
     "disagreements": 8,
 }
 SEARCH_QUERIES = {

@@ -38,7 +38,7 @@ def test_the_next_step_leads_all_the_way_to_promotion(console):
     label("second", truth(20))
     assert top_step(console)[1] == "validate"
     assert "The run passed every floor." in text_of(validate_now(console, subject_id))
-    assert "every judge is promoted" in text_of(console.get("/admin/"))
+    assert "every judge in use is promoted" in text_of(console.get("/admin/"))
     assert AuditEvent.objects.filter(action="validated", actor="operator").count() == 2
 
 
@@ -46,6 +46,12 @@ def test_a_target_below_the_floor_is_the_next_step(console):
     judge(truth(5))
     set_target(subject().pool_id, 0)
     assert top_step(console)[1] == "target"
+
+
+def test_nobody_is_sent_to_an_empty_queue(console):
+    judge(truth(5))
+    label("first", truth(5))
+    assert top_step(console)[1] == "import"
 
 
 def test_a_demoted_judge_comes_first(console):
@@ -61,6 +67,22 @@ def test_a_demoted_judge_comes_first(console):
     assert [row.status for row in rows[:2]] == ["demoted", "not validated"] and rows[2].is_promoted
     found = console.get("/admin/subjects/", {"state": "demoted", "q": "FALLING default"}).context["page"]
     assert [row.subject["id"] for row in found] == [falling]
+
+
+def test_a_replaced_version_asks_for_nothing(console):
+    old = judge(with_errors(truth(60), 40))
+    gold_set()
+    validate_now(console, old)
+    assert top_step(console)[1] == "review"
+    validate_now(console, judge(truth(60), subject(model="m2")))
+    assert console.get("/admin/").context["attention_count"] == 0
+
+
+def test_a_judge_that_missed_the_labelled_items_is_not_sent_for_more_labels(console):
+    judge(truth(60), subject(judge="thorough"))
+    patchy = judge(truth(10))
+    gold_set()
+    assert "verdicts on 10 labelled items, and needs 50" in validate_now(console, patchy).context["row"].step.text
 
 
 def test_unmeasured_never_looks_like_zero(console):

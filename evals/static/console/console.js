@@ -23,3 +23,12 @@ for (const button of document.querySelectorAll("[data-copies]")) {
 const strip = document.querySelector(".menu");
 const current = strip?.querySelector("[aria-current]");
 if (current) strip.scrollLeft = current.offsetLeft - (strip.clientWidth - current.clientWidth) / 2;
+
+// A phone has no room for a list's headings, so each cell carries its own.
+for (const table of document.querySelectorAll(".flush table:not([class]):has(thead)")) {
+  const names = [...table.tHead.rows[0].cells].map((heading) => heading.textContent.trim());
+  for (const cell of table.querySelectorAll("tbody tr > *")) {
+    if (cell.textContent.trim()) cell.dataset.name = names[cell.cellIndex];
+  }
+  table.classList.add("named");
+}
