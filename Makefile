@@ -30,6 +30,7 @@ demo: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -r requirements.txt
 	$(BIN)/pip install -q --no-deps -e .
+	$(BIN)/python -m compileall -q annotation config eirel evals judges
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

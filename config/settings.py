@@ -210,7 +210,7 @@ AUTH_PASSWORD_VALIDATORS = [
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "eirel.web.access.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "eirel.web.access.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["eirel.web.access.HasScopes"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],

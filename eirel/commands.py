@@ -1,5 +1,6 @@
 """The base of our management commands."""
 
+import unicodedata
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,4 +84,4 @@ def name(text: str) -> str:
     """An argument that is stored, such as a segment."""
     if len(text) > MAX_NAME_LENGTH or storable(text) != text:
         raise ArgumentTypeError(f"must be UTF-8 text of at most {MAX_NAME_LENGTH} characters")
-    return text.strip()
+    return unicodedata.normalize("NFC", text.strip())

@@ -2,9 +2,10 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain, count, islice, repeat
 from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, transaction
@@ -36,9 +37,25 @@ def insert(table: str, columns: str, rows: Iterable[Sequence[Any]], ending: str 
     """`ending` may hold ON CONFLICT and RETURNING clauses."""
     returned = []
     for chunk in chunks(rows):
-        values = ",".join([slots(chunk[0])] * len(chunk))
-        returned += query(f"INSERT INTO {table} ({columns}) VALUES {values} {ending}", [*chain(*chunk)])
+        values = _values(len(chunk), len(chunk[0]), connection.vendor)
+        with connection.wrap_database_errors, closing(_native_cursor()) as cursor:
+            cursor.execute(f"INSERT INTO {table} ({columns}) VALUES {values} {ending}", [*chain(*chunk)])
+            returned += cursor.fetchall() if cursor.description else []
     return returned
+
+
+@lru_cache(maxsize=64)
+def _values(rows: int, width: int, vendor: str) -> str:
+    marks = repeat("?") if vendor == "sqlite" else map("${}".format, count(1))
+    return ",".join(f"({','.join(islice(marks, width))})" for _ in range(rows))
+
+
+def _native_cursor() -> Any:
+    """Django's own rewrites each placeholder in Python, which takes a third of a bulk load's time."""
+    connection.ensure_connection()
+    connection.validate_no_broken_transaction()
+    native = connection.connection
+    return native.cursor() if connection.vendor == "sqlite" else connection.Database.RawCursor(native)  # type: ignore[attr-defined]
 
 
 def sql_time(instant: datetime) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -38,7 +39,9 @@ def run_on_loop(work: Coroutine[Any, Any, T]) -> T:
 
 
 async def in_database_thread(work: Callable[..., T], *arguments: Any) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_database_threads, with_fresh_connection, work, *arguments)
+    return await asyncio.get_running_loop().run_in_executor(
+        _database_threads, copy_context().run, with_fresh_connection, work, *arguments
+    )
 
 
 async def off_loop_if_large(characters: int, work: Callable[..., T], *arguments: Any) -> T:

@@ -7,7 +7,7 @@ from pydantic import Field
 from eirel.inputs import Input, Name, Texts
 from judges.composite import Attestation
 from judges.grading import Job
-from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of
+from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of, segment_name
 from judges.roles import EVAL, MULTI, PAIRWISE, Role
 from judges.roles.base import reference_of
 from judges.versions import MAX_PANEL, voters
@@ -43,7 +43,7 @@ class JudgeRequest(Input):
 
     def job(self, role: Role, content: Content, swap: bool = False) -> Job:
         role.check(content)
-        item = NewItem.of(content, role.name, self.segment.strip() or DEFAULT_SEGMENT)
+        item = NewItem.of(content, role.name, segment_name(self.segment) or DEFAULT_SEGMENT)
         return Job(role, content, item, voters(self.panel), (False, True) if swap else (False,))
 
 

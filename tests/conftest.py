@@ -3,10 +3,12 @@ import json
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from eirel.db import query
 from eirel.loop import run_on_loop
 from eirel.models import User
 from eirel.tokens import issue_token
@@ -18,6 +20,16 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    yield
+    if connection.vendor == "postgresql":
+        # Long-lived threads keep their connections, which would stop the test database from being dropped.
+        others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        with django_db_blocker.unblock():
+            query(f"SELECT pg_terminate_backend(pid) FROM {others}")
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def _checked(judge: Judge, position: int, item: Any) -> tuple[int, str, str, str
         request = judge.call(item, Purpose.BATCH).request.model_dump_json(exclude_defaults=True)
     except Invalid as fault:
         raise Invalid(f"items.{position}.{fault.detail}") from None
-    if len(request) > MAX_ITEM_BYTES:
+    if len(request.encode()) > MAX_ITEM_BYTES:
         raise Problem(413, "payload_too_large", f"items.{position}: is over the limit of 8 MB")
     return position, tags.item_id, tags.candidate, request
 

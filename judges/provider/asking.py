@@ -13,7 +13,6 @@ from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 
-from judges.provider.client import Client
 from judges.provider.dialect import Dialect, Wording
 from judges.provider.failures import JudgeFailure
 from judges.provider.limiter import Limiter
@@ -64,6 +63,9 @@ class Provider:
     """What the calls on one event loop share."""
 
     def __init__(self) -> None:
+        # The SDK takes a second to import, which commands that call no provider need not pay.
+        from judges.provider.client import Client  # noqa: PLC0415
+
         self.client = Client()
         self.limiter = Limiter(settings.JUDGE_CONCURRENCY)
         self.dialects: dict[str, Dialect] = {}

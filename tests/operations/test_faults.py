@@ -2,8 +2,10 @@
 
 import asyncio
 import itertools
+import os
 import sqlite3
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -20,6 +22,7 @@ from tests.rig.service import POSTGRES_URL, eval_request
 
 BATCHES = "/v1/judge/batches"
 CONCURRENCY = 16
+OUTAGE_SECONDS = 60 if os.environ.get("CI") else 12
 # Calls with the provider, and answered ones whose commit is under way.
 IN_FLIGHT = CONCURRENCY + CONCURRENCY // 4
 
@@ -98,7 +101,9 @@ def test_a_batch_outlasts_a_provider_that_is_down(judged, provider):
     batch = start_batch(judged, provider)
     provider.stop()
     # A live call gives up after all of its tries; the batch's items have then used as many.
-    assert [ask(judged).status_code for _ in range(2)] == [502, 502]
+    until = time.monotonic() + OUTAGE_SECONDS
+    while time.monotonic() < until:
+        assert ask(judged).status_code == 502
     provider.start()
     assert_finishes(judged, provider, batch, IN_FLIGHT)
 

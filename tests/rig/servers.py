@@ -99,6 +99,7 @@ class Redis:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Postgres() as postgres:
         code = subprocess.run(sys.argv[1:], env=os.environ | {"TEST_POSTGRES_URL": postgres.url}).returncode
     sys.exit(code)

@@ -1,0 +1,54 @@
+"""Batches, from the start of the submission until every verdict is stored."""
+
+import json
+import time
+from pathlib import Path
+
+from bench.datasets import write_items
+from bench.load import judge_body, run_load
+from bench.measures import median_ms, show, time_command
+from bench.stand_in import ENV, URL, stand_in
+from tests.rig.servers import wait_for
+from tests.rig.service import Service
+
+BATCHES = "/v1/judge/batches"
+
+
+def run_batch(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
+    """Returns the items a second, and the batch's path."""
+    body = judge_body("eval")
+    content = json.dumps({"role": role, "items": [json.loads(body()) for _ in range(count)]})
+    headers = service.auth() | {"Content-Type": "application/json"}
+    started = time.perf_counter()
+    batch = service.http.post(BATCHES, content=content, headers=headers).headers["location"]
+    status = wait_for(lambda: (now := service.get(batch))["status"] == "done" and now, 600, "the batch")
+    if status["done"] != count:
+        raise SystemExit(f"The batch lost items: {status}")
+    return count / (time.perf_counter() - started), batch
+
+
+def run(folder: Path, peer: str | None) -> None:
+    with Service(folder, **ENV) as service:
+        with stand_in(delay=1):
+            service.serve()
+            service.wait_until_ready()
+            run_batch(service, 1)
+            bare = run_load(f"{URL}/chat/completions", judge_body("eval"), 256, calls=2000).rate
+            steady, _ = run_batch(service, 2000)
+            show("batch of 2,000, 1 s provider", steady, "/s", f"{steady / bare:.0%} of a bare client's {bare:.0f}")
+        with stand_in(delay=1, refused_share=0.1):
+            refused, _ = run_batch(service, 2000)
+            show("the same, a tenth of calls answering 429", refused, "/s", f"{refused / steady:.0%} of that")
+        with stand_in():
+            for count in (2000, 10_000):
+                show(f"batch of {count:,}, instant provider", run_batch(service, count)[0], "/s")
+            show("batch of 1, instant provider", 1000 / run_batch(service, 1)[0], "ms")
+            batch = run_batch(service, 2000, "task")[1]
+            for path in ("", "/results", "/feedback"):
+                took = median_ms(lambda path=path: service.http.get(batch + path, headers=service.auth()), 5)
+                show(f"GET batches/ID{path}, 2,000 tasks", took, "ms")
+            service.server.terminate()
+            items = write_items(folder / "items.jsonl", 10_000, 2048)
+            time_command("judge, 10,000 items, instant provider", service, "judge", items)
+            time_command("judge, the same file again", service, "judge", items)
+            time_command("calibrate, 1,000 items", service, "calibrate", write_items(folder / "few.jsonl", 1000, 2048))

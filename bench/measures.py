@@ -1,0 +1,44 @@
+"""Taking and printing one figure."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from statistics import median
+
+import psutil
+
+from tests.rig.service import ROOT, Service
+
+
+def show(name: str, value: float, unit: str, remark: str = "") -> None:
+    number = f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
+    print(f"{name:<66}{number:>9} {unit:<6}{remark}", flush=True)
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def median_ms(work: Callable[[], object], repeats: int = 15) -> float:
+    work()
+    return 1000 * median(seconds_of(work) for _ in range(repeats))
+
+
+def time_command(name: str, service: Service, *arguments: object) -> None:
+    """Start-up included."""
+    started = time.perf_counter()
+    command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+    process = subprocess.Popen(command, env=service.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{name} failed")
+    show(name, time.perf_counter() - started, "s", f"peak {usage.ru_maxrss / 1024:.0f} MB")
+
+
+def web_process(service: Service) -> psutil.Process:
+    children = psutil.Process(service.server.pid).children()
+    return next(child for child in children if "--multiprocessing-fork" in child.cmdline())

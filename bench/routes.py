@@ -1,0 +1,54 @@
+"""The synchronous judge routes, beside a peer's if one is given."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.load import Load, judge_body, run_load
+from bench.measures import median_ms, seconds_of, show, web_process
+from bench.stand_in import ENV, stand_in
+from tests.rig.service import Service
+
+SECONDS = 8
+
+
+def run(folder: Path, peer: str | None) -> None:
+    with Service(folder, **ENV) as service:
+
+        def beside(name: str, route: str, callers: int, figure: Callable[[Load], float], size: int = 2048) -> None:
+            loads = []
+            for url in filter(None, [service.url, peer if route != "task" else None]):
+                run_load(f"{url}/v1/judge/{route}", judge_body(route, size), min(callers, 8), seconds=1)
+                loads.append(run_load(f"{url}/v1/judge/{route}", judge_body(route, size), callers, seconds=SECONDS))
+            ours, *theirs = map(figure, loads)
+            remarks = [
+                f"peer {other:,.1f}: {ours / other if figure is rate else other / ours:.1f} times" for other in theirs
+            ]
+            remarks += [f"{load.errors} errors" for load in loads if load.errors]
+            show(name, ours, "/s" if figure is rate else "ms", "; ".join(remarks))
+
+        with stand_in():
+            service.serve()
+            service.wait_until_ready()
+            for route in ("eval", "multi", "pairwise", "task", "eval/composite"):
+                beside(f"{route}, 64 callers", route, 64, rate)
+            beside("eval, one caller, median", "eval", 1, latency)
+            for route in ("eval", "eval/composite"):
+                beside(f"{route}, 100 KB answers, 64 callers", route, 64, rate, 100_000)
+        with stand_in(delay=1):
+            service.server.terminate()
+            show("serve answers after a restart", seconds_of(service.serve), "s")
+            service.wait_until_ready()
+            beside("eval, 256 callers, 1 s provider, median", "eval", 256, latency)
+            show("web process's memory after that", web_process(service).memory_info().rss / 2**20, "MB")
+            crowd = run_load(f"{service.url}/v1/judge/eval", judge_body("eval"), 1000, calls=2000)
+            show("errors with 1,000 calls in flight", crowd.errors, "")
+        for path in ("/healthz", "/readyz"):
+            show(path, median_ms(lambda path=path: service.http.get(path)), "ms")
+
+
+def rate(load: Load) -> float:
+    return load.rate
+
+
+def latency(load: Load) -> float:
+    return load.median_ms
