@@ -2,6 +2,7 @@
 
 import random
 import threading
+from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 
@@ -30,7 +31,8 @@ from judges.subjects import pool_id
 
 DAYS = 14
 PAIRS_START, VENDOR_GOES_BAD, SUMS_START = 4, 11, 13
-SLIP_RATE = 0.03
+# Counted rather than drawn, so that no run of bad luck can keep the annotators below their floor.
+LABELS_FOR_EACH_SLIP = 30
 SLIPS = {"correct": "partial", "partial": "wrong", "wrong": "partial", "A": "tie", "B": "tie", "tie": "A"}
 LENIENT, VENDOR = "simulated-lenient", "simulated-vendor"
 
@@ -42,6 +44,7 @@ class Story:
         self.cases = {segment: cases_in(segment) for segment in (GEOGRAPHY, ARITHMETIC, COMPARISONS)}
         # Every case that has been judged, by its req_id.
         self.judged: dict[str, Case] = {}
+        self.labels_given: Counter[str] = Counter()
 
     def play(self) -> None:
         prepare_database()
@@ -115,5 +118,8 @@ class Story:
             queue.release(annotator, req_ids)
 
     def opinion(self, req_id: str) -> str:
-        deserved = self.judged[req_id].deserves
-        return SLIPS.get(deserved, deserved) if self.chance.random() < SLIP_RATE else deserved
+        case = self.judged[req_id]
+        segment = case.request["segment"]
+        self.labels_given[segment] += 1
+        is_slip = self.labels_given[segment] % LABELS_FOR_EACH_SLIP == 0
+        return SLIPS.get(case.deserves, case.deserves) if is_slip else case.deserves
