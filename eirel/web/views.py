@@ -2,8 +2,6 @@
 
 import json
 import logging
-from collections.abc import Sequence
-from contextvars import copy_context
 from importlib import import_module
 from typing import Any
 
@@ -11,14 +9,13 @@ import orjson
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from eirel.loop import in_database_thread
 from eirel.problems import Invalid, Problem
-from eirel.web.access import BearerAuthentication, SessionAuthentication, is_from_open_network
+from eirel.web.access import is_from_open_network
 from eirel.web.errors import as_problem, problem_response
 
 logger = logging.getLogger(__name__)
@@ -48,7 +45,6 @@ def json_response(document: Any, status: int = 200) -> HttpResponse:
 class ApiView(APIView):
     scopes: tuple[str, ...]
     admins_only = False
-    authentication_classes: Sequence[type[BaseAuthentication]] = (BearerAuthentication, SessionAuthentication)
     http_method_names = ["get", "head", "post"]
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
@@ -72,8 +68,7 @@ class LoopView(ApiView):
             if self.scopes:
                 request.get_host()  # Stops a page whose own name has been pointed at this address.
                 if "HTTP_AUTHORIZATION" in request.META or not is_from_open_network(request):
-                    # The context holds the request id, which a refusal's log line needs.
-                    await in_database_thread(copy_context().run, self.check_credentials, request)
+                    await in_database_thread(self.check_credentials, request)
             return await getattr(self, method)(request, *args, **kwargs)
         except Exception as error:
             response = problem_response(as_problem(error), request.path)
