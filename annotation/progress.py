@@ -19,6 +19,8 @@ class PoolProgress(NamedTuple):
     admitted: int
     overlap: int
     ties: int
+    # False while its judges have only abstained: no number of labels would then count.
+    has_verdicts: bool
 
     @property
     def overlap_target(self) -> int:
@@ -35,7 +37,7 @@ class PoolProgress(NamedTuple):
 
     @property
     def is_starved(self) -> bool:
-        return bool(self.labels_short or self.second_labels_short)
+        return self.has_verdicts and bool(self.labels_short or self.second_labels_short)
 
 
 def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> list[PoolProgress]:
@@ -45,12 +47,14 @@ def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> li
     )
     rows = query(
         f"SELECT pool.id, metric, segment, COALESCE(target, {DEFAULT_TARGET}), COALESCE(admitted, 0), "
-        "COALESCE(overlap, 0), COALESCE(ties, 0), label_revision + verdict_revision, COALESCE(counted_revision, 0) "
+        "COALESCE(overlap, 0), COALESCE(ties, 0), label_revision + verdict_revision, COALESCE(counted_revision, 0), "
+        "COALESCE(admitted, 0) > 0 OR EXISTS (SELECT 1 FROM judges_subject subject CROSS JOIN judges_subjectspend "
+        "WHERE subject.pool_id = pool.id AND subject_id = subject.id AND verdicts > 0 LIMIT 1 OFFSET 0) "
         f"FROM judges_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id WHERE {where}",
         parameters,
     )
     fresh = _recount({row[0]: row[7] for row in rows if row[7] != row[8]})
-    return [PoolProgress(*row[:4], *fresh.get(row[0], row[4:7])) for row in rows]
+    return [PoolProgress(*row[:4], *fresh.get(row[0], row[4:7]), bool(row[9])) for row in rows]
 
 
 def _recount(revisions: dict[int, int]) -> dict[int, tuple[int, int, int]]:

@@ -75,9 +75,10 @@ def pick_starved(picks: Picks, segment: str | None) -> None:
     for pool in sorted(starved, key=lambda pool: (pool.admitted, pool.overlap, pool.segment, pool.metric)):
         if not picks.room:
             return
-        # The same words for every kind of pick: "tie-break" would tell that others have disagreed.
+        # The same words for every pick, and ties count as labelled: either would tell that people disagreed.
+        labelled = pool.admitted + pool.ties
         reason = (
-            f"starved_segments: this segment's gold set for {pool.metric} holds {pool.admitted} of {pool.target} "
+            f"starved_segments: this segment's gold set for {pool.metric} holds {labelled} of {pool.target} "
             f"labelled items, and {pool.overlap} of {pool.overlap_target} labelled by two people"
         )
         if pool.ties:

@@ -20,6 +20,8 @@ app = Celery("eirel-judge")
 app.set_default()
 app.conf.update(
     include=["eirel.tasks", "judges.tasks", "annotation.tasks", "evals.tasks"],
+    # Not Celery's default, so that another application on the same broker keeps its own tasks.
+    task_default_queue="eirel-judge",
     task_ignore_result=True,
     task_publish_retry=False,
     broker_connection_max_retries=None,

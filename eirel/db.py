@@ -35,7 +35,7 @@ def slots(values: Sequence[Any]) -> str:
 
 def insert(table: str, columns: str, rows: Iterable[Sequence[Any]], ending: str = "") -> list[tuple[Any, ...]]:
     """`ending` may hold ON CONFLICT and RETURNING clauses."""
-    returned = []
+    returned: list[tuple[Any, ...]] = []
     for chunk in chunks(rows):
         values = _values(len(chunk), len(chunk[0]), connection.vendor)
         with connection.wrap_database_errors, closing(_native_cursor()) as cursor:

@@ -147,6 +147,13 @@ def test_only_labelled_items_with_a_verdict_count(db):
     assert [(pool.admitted, pool.is_starved) for pool in progress_of()] == [(50, False)]
 
 
+def test_a_metric_with_nothing_but_abstentions_draws_no_labels(people):
+    judge([""] * 3)
+    assert claimed(people[0]) == []
+    judge(["correct"], start=3)
+    assert len(claimed(people[0])) == 4
+
+
 def test_the_pick_is_uniform(people):
     judge(truth(6))
     seen = Counter()

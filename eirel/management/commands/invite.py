@@ -4,14 +4,14 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
+from eirel import commands
 from eirel.audit import COMMAND_LINE
 from eirel.invitations import invitation_path
-from eirel.management.commands import create_token
 from eirel.models import Role
-from eirel.problems import Invalid
+from eirel.users import user_with_at_least
 
 
-class Command(create_token.Command):
+class Command(commands.Command):
     help = "Prints a one-time link on which a person sets a password, making their user if need be."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -23,10 +23,7 @@ class Command(create_token.Command):
 
     @transaction.atomic
     def handle(self, *_: Any, **options: Any) -> None:
-        try:
-            user = self.user_with_at_least(options["name"], options["role"])
-        except Invalid as fault:
-            raise Invalid(fault.detail.replace("--user", "name", 1)) from None
+        user = user_with_at_least(options["name"], options["role"], self.say)
         days = settings.PASSWORD_RESET_TIMEOUT // 86_400
         self.say(f"This link signs in {user.username} as {user.role}. It works once, within {days} days.")
         self.stdout.write(options["url"].rstrip("/") + invitation_path(user, COMMAND_LINE))
