@@ -8,7 +8,6 @@ from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Length
 from django.db.models.lookups import LessThan
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, path
 
 from annotation.admin import labels
 from eirel.admin.base import LedgerAdmin, table
@@ -47,6 +46,7 @@ class ItemAdmin(LedgerAdmin):
         Choice("answers", {"one": Q(is_pair=False), "two": Q(is_pair=True)}),
     )
     window = 10_000
+    downloads = ("content",)
     row_template = "console/item.html"
     list_display = (
         column("Item", lambda item: excerpt(item.req_id, 40)),
@@ -75,12 +75,7 @@ class ItemAdmin(LedgerAdmin):
             "most_rows": MAX_ROWS_SHOWN,
         }
 
-    def get_urls(self) -> list[URLPattern]:
-        content = self.admin_site.admin_view(self.content)
-        return [path("<path:object_id>/content/", content, name=self.url_name("content")), *super().get_urls()]
-
-    def content(self, request: HttpRequest, object_id: str) -> HttpResponse:
+    def content(self, item: Item) -> HttpResponse:
         """All of it, as the page cuts long texts short."""
-        item = self.find(request, object_id)
         headers = {"Content-Disposition": f'attachment; filename="item-{item.pk}.json"'}
         return HttpResponse(item.content or "null", "application/json", headers=headers)

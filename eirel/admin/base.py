@@ -30,6 +30,8 @@ class ConsoleAdmin(admin.ModelAdmin):
     search_hint = ""
     # Each is a method that takes the request and the row, and gives a message or a page.
     verbs: Sequence[str] = ()
+    # Each is a method that takes the row, and gives a file.
+    downloads: Sequence[str] = ()
 
     actions = None
     empty_value_display = ""
@@ -74,9 +76,15 @@ class ConsoleAdmin(admin.ModelAdmin):
         return render(request, template, {**self.admin_site.each_context(request), **context})
 
     def get_urls(self) -> list[URLPattern]:
-        act = self.admin_site.admin_view(require_POST(self.act))
-        own = [path(f"<path:object_id>/{verb}/", act, {"verb": verb}, self.url_name(verb)) for verb in self.verbs]
+        views = dict.fromkeys(self.verbs, require_POST(self.act)) | dict.fromkeys(self.downloads, self.download)
+        own = [
+            path(f"<path:object_id>/{verb}/", self.admin_site.admin_view(view), {"verb": verb}, self.url_name(verb))
+            for verb, view in views.items()
+        ]
         return own + super().get_urls()
+
+    def download(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
+        return getattr(self, verb)(self.find(request, object_id))
 
     def act(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
         try:

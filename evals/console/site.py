@@ -20,6 +20,7 @@ from eirel.problems import NotFound, Problem
 from eirel.web.errors import as_problem
 from evals.console import annotators, files, overview, subject
 
+UNUSED_ROUTES = {"autocomplete", "view_on_site"}
 MENU = {
     "": {"Overview": "index", "Judges": "subjects"},
     "Ledger": {
@@ -102,7 +103,8 @@ class Console(admin.AdminSite):
             ("files/", csrf_exempt(csrf_protect(files.files_page)), "files"),
             ("files/export/", files.download, "export"),
         ]
-        return [*(path(route, self.admin_view(view), name=name) for route, view, name in pages), *super().get_urls()]
+        stock = [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED_ROUTES]
+        return [*(path(route, self.admin_view(view), name=name) for route, view, name in pages), *stock]
 
 
 def menu(here: str) -> dict[str, list[tuple[str, str, bool]]]:

@@ -4,7 +4,6 @@ import orjson
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
-from django.urls import URLPattern, path
 
 from eirel.admin.base import ReadOnlyAdmin, table
 from eirel.admin.cells import absent, badge, code, column, dollars, excerpt, link, meter, when
@@ -36,6 +35,7 @@ class BatchAdmin(ReadOnlyAdmin):
     filters = (Choice.among("status", Batch.Status.values),)
     ordering = ("-created_at", "pk")
     verbs = ("cancel", "retry")
+    downloads = ("results",)
     row_template = "console/batch.html"
     list_display = (
         column("Batch", lambda batch: code(batch.id)),
@@ -65,12 +65,7 @@ class BatchAdmin(ReadOnlyAdmin):
         failed = row.items.filter(state=BatchItem.State.FAILED).defer("request").order_by("position")
         return {"title": row.id, "failures": table(FAILURE_COLUMNS, list(failed[:MAX_FAILURES_SHOWN]))}
 
-    def get_urls(self) -> list[URLPattern]:
-        results = self.admin_site.admin_view(self.results)
-        return [path("<path:object_id>/results/", results, name=self.url_name("results")), *super().get_urls()]
-
-    def results(self, request: HttpRequest, object_id: str) -> Any:
-        batch = self.find(request, object_id)
+    def results(self, batch: Batch) -> StreamingHttpResponse:
         headers = {"Content-Disposition": f'attachment; filename="{batch.id}.jsonl"'}
         return StreamingHttpResponse(result_lines(batch), content_type="application/x-ndjson", headers=headers)
 

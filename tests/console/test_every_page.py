@@ -2,11 +2,12 @@
 
 import pytest
 from django.contrib import admin
+from django.contrib.contenttypes.models import ContentType
 from django.db import OperationalError, connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation.models import Label
+from annotation.models import Label, Lease
 from eirel.models import AuditEvent, User
 from eirel.simulation import MARKER, SIMULATED_NOTE
 from judges.models import Item, Verdict
@@ -150,6 +151,7 @@ def test_bad_parameters_and_ids_are_no_server_error(console, fill, junk):
             path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/{bad_id}/{ending}/"
             assert console.get(path).status_code in {302, 403, 404}, path
     assert console.post(f"/admin/annotation/lease/{bad_id}/release/").status_code == 404
+    assert console.get(f"/admin/r/{ContentType.objects.get_for_model(Lease).pk}/{bad_id}/").status_code == 404
     assert console.get(f"/admin/subjects/{bad_id}/").status_code == 404
     assert console.get("/admin/files/export/", {"kind": junk}).status_code == 400
 

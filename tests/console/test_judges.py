@@ -129,6 +129,7 @@ def test_drift_is_shown_with_its_counts(console):
         **{"agreed": 57, "agreed_at_promotion": 60, "kappa": None, "kappa_at_promotion": 1.0},
         **{"traffic": {"correct": 9, "wrong": 1}, "traffic_at_promotion": {"correct": 5, "wrong": 5}},
     }
+    judge(["correct"] * 10, start=60)
     Standing.objects.update(anchor=json_text(anchor))
     set_target(subject().pool_id, 100)
     page = text_of(console.get(f"/admin/subjects/{subject_id}/"))
