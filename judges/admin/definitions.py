@@ -10,7 +10,7 @@ from eirel.admin.cells import badges, code, column, excerpt
 from eirel.audit import audit
 from judges.metrics import MAX_LABELS, declare
 from judges.models import Metric, Rubric
-from judges.models.definitions import _is_label
+from judges.models.definitions import is_label
 from judges.rubrics import save_rubric
 from judges.scales import BUILT_IN
 
@@ -76,7 +76,7 @@ class MetricForm(forms.ModelForm):
     def clean_new_labels(self) -> list[str]:
         added = self.cleaned_data["new_labels"]
         labels = [*self.instance.labels, *added]
-        if not all(map(_is_label, added)):
+        if not all(map(is_label, added)):
             raise forms.ValidationError("A label has at most 50 printable characters, and no brackets.")
         if not len({label.casefold() for label in labels}) == len(labels) <= MAX_LABELS:
             raise forms.ValidationError(f"A metric takes at most {MAX_LABELS} labels, each of them once.")

@@ -26,7 +26,7 @@ class Batch(models.Model):
     done = models.IntegerField(default=0, help_text="Items with a response.")
     failed = models.IntegerField(default=0, help_text="Items that ended in an error.")
     cost_usd = models.FloatField(null=True, help_text="Absent while no cost is known.")
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
     pause_reason = models.TextField(blank=True)
     probe_at = models.DateTimeField(null=True, help_text="When a paused batch next tries one item.")
     idempotency_key = models.CharField(max_length=200, blank=True)

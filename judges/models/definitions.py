@@ -51,7 +51,7 @@ class Rubric(models.Model):
         if bare_name in RESERVED_NAMES or twins.exclude(pk=self.pk).exists():
             raise ValidationError({"name": "Another judge has this name."})
         labels = self.labels if isinstance(self.labels, list) else []
-        words = {label.strip().casefold() for label in labels if _is_label(label)}
+        words = {label.strip().casefold() for label in labels if is_label(label)}
         if not 2 <= len(words) == len(labels) <= 20:
             raise ValidationError({"labels": "Give 2 to 20 different labels of at most 50 characters."})
         declared = Metric.objects.filter(name=self.metric).first()
@@ -64,6 +64,6 @@ class Rubric(models.Model):
         self.labels = [spelling.get(label.strip().casefold(), label.strip()) for label in labels]
 
 
-def _is_label(label: object) -> bool:
+def is_label(label: object) -> bool:
     # Brackets are kept for the mark of a withdrawn label.
     return isinstance(label, str) and 0 < len(label.strip()) <= 50 and label.isprintable() and "(" not in label
