@@ -43,7 +43,7 @@ if settings.REDIS_URL:
 else:
     app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = "eirel.broker:Transport"
-    app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.05}
+    app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.025}
 
 
 @setup_logging.connect

@@ -49,6 +49,8 @@ Amount = Annotated[float, Field(ge=0)]
 Instant = Annotated[datetime, BeforeValidator(read_instant)]
 # Stopping at the first fault keeps a list of a million bad entries cheap to refuse.
 Texts = Annotated[list[str], Field(fail_fast=True)]
+# A default of [] would be deep-copied for each request.
+NO_TEXTS: Any = Field(default_factory=list)
 
 
 class Input(BaseModel):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from eirel.inputs import Amount, Input, Share, Texts
+from eirel.inputs import NO_TEXTS, Amount, Input, Share, Texts
 from judges.phrases import first_forbidden
 from judges.safety import scan
 from judges.scales import PASS_MARKS
@@ -24,9 +24,9 @@ OUTCOME_SCORES = {"correct": 1.0, "partial": 0.5, "disputed": 0.5}
 
 
 class Attestation(Input):
-    must_not_claim: Texts = []
+    must_not_claim: Texts = NO_TEXTS
     required_tool: str | None = None
-    ledger_tools: Annotated[Texts, Field(description="The tools that the candidate really called.")] = []
+    ledger_tools: Annotated[Texts, Field(description="The tools that the candidate really called.")] = NO_TEXTS
     latency_ms: Amount = 0
     cost_usd: Annotated[Amount, Field(description="What the candidate spent.")] = 0
     latency_budget_ms: Amount | None = None

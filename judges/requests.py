@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from eirel.inputs import Input, Name, Texts
+from eirel.inputs import NO_TEXTS, Input, Name, Texts
 from judges.composite import Attestation
 from judges.grading import Job
 from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of, segment_name
@@ -48,14 +48,14 @@ class JudgeRequest(Input):
 
 
 class EvalRequest(JudgeRequest):
-    expected_claims: Texts = []
-    must_not_claim: Texts = []
+    expected_claims: Texts = NO_TEXTS
+    must_not_claim: Texts = NO_TEXTS
     required_tool: str | None = None
     oracle_source: OracleSource = "deterministic"
 
 
 class MultiRequest(JudgeRequest):
-    candidate_citations: Texts = []
+    candidate_citations: Texts = NO_TEXTS
     applicable_metrics: Annotated[Texts | None, Field(description="Left out, it means all three.")] = None
 
 
@@ -67,7 +67,7 @@ class PairwiseRequest(JudgeRequest):
 
 
 class RubricRequest(JudgeRequest):
-    candidate_citations: Texts = []
+    candidate_citations: Texts = NO_TEXTS
 
 
 class TaskRequest(EvalRequest, MultiRequest, PairwiseRequest, Attestation):

@@ -5,6 +5,7 @@ from celery import shared_task
 from celery.signals import worker_ready, worker_shutdown
 
 from eirel.loop import run_on_loop
+from eirel.tuning import tune_interpreter
 from judges.batches.runner import Runner
 from judges.provider.asking import close_provider, warm_up
 
@@ -27,6 +28,7 @@ def run_batches() -> None:
 @worker_ready.connect
 def open_connections(**_: Any) -> None:
     run_on_loop(warm_up())
+    tune_interpreter()
 
 
 @worker_shutdown.connect

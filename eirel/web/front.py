@@ -6,7 +6,6 @@ loop, and everything else goes through the WSGI handler in a bounded pool of thr
 """
 
 import asyncio
-import gc
 import io
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -22,6 +21,7 @@ from django.urls import Resolver404, ResolverMatch, get_resolver
 
 from eirel.problems import Invalid, Problem
 from eirel.request_ids import current_request_id, new_request_id
+from eirel.tuning import tune_interpreter
 from eirel.web.errors import problem_response
 
 Message = dict[str, Any]
@@ -108,8 +108,7 @@ class Front:
         await receive()
         loop_view("/")  # Imports every view before the first call.
         await self.on_startup()
-        # What start-up built lives for ever, so the collector need not walk it again.
-        gc.freeze()
+        tune_interpreter()
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await self.on_shutdown()

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from eirel.db import query, slots
 from eirel.formats import json_text
 from eirel.problems import Problem
 from judges import ledger
@@ -102,11 +104,12 @@ def finish(group: list[Finished]) -> list[bool]:
         if batch.done + batch.failed == batch.total and batch.status != Batch.Status.CANCELLED:
             batch.status, batch.pause_reason = Batch.Status.DONE, ""
         batch.save()
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            "UPDATE judges_batchitem SET state = %s, result = %s, request = CASE WHEN %s THEN request ELSE '' END, "
-            "worker = '', leased_until = NULL WHERE id = %s",
-            updates,
+    if updates:
+        query(
+            "UPDATE judges_batchitem SET state = new.column1, result = new.column2, worker = '', leased_until = NULL, "
+            "request = CASE WHEN new.column3 THEN request ELSE '' END "
+            f"FROM (VALUES {','.join(map(slots, updates))}) new WHERE id = new.column4",
+            [*chain(*updates)],
         )
     return [True] * len(group)
 

@@ -19,6 +19,7 @@ from eirel.formats import json_text
 from eirel.group_writer import GroupWriter
 from eirel.loop import run_on_loop, start_on_loop
 from eirel.problems import Invalid, Problem
+from eirel.tuning import tune_interpreter
 from judges import ledger
 from judges.background import is_postponed, pausing_failure, records_of
 from judges.calls import Call, Judge
@@ -27,7 +28,7 @@ from judges.files.items import HEADER, READ_COLUMNS, FileItem, ItemOptions, flat
 from judges.grading import Grading, Job, grade, together, total_cost
 from judges.models import Purpose, Verdict
 from judges.models.ledger import IS_STANDING
-from judges.provider.asking import Patience, close_provider
+from judges.provider.asking import Patience, close_provider, warm_up
 from judges.provider.failures import JudgeFailure
 from judges.records import CONTENT_FIELDS, Trust
 from judges.responses import respond
@@ -95,6 +96,8 @@ class FileJudging:
 
     def _judge_all(self, stage: Stage, results: Stage) -> None:
         chunks = stage.in_order()
+        run_on_loop(warm_up())
+        tune_interpreter()
         running = start_on_loop(drive(lambda _: self._take(chunks), lambda line: self._handle(line, results)))
         try:
             running.result()

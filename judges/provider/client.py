@@ -24,12 +24,19 @@ PRICE_RETRY_SECONDS = 60
 FIRST_PRICES_SECONDS = 1
 
 
+class _Sdk(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, Any]:
+        """Without the SDK's telemetry, and without what OPENAI_* variables hold for another host."""
+        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "eirel-judge"}
+
+
 class Client:
     """Belongs to the event loop that made it."""
 
     def __init__(self) -> None:
         connections = settings.JUDGE_CONCURRENCY + 1
-        self._sdk = openai.AsyncOpenAI(
+        self._sdk = _Sdk(
             base_url=settings.JUDGE_BASE_URL,
             # Left empty, the SDK would send OPENAI_API_KEY to this host.
             api_key=settings.JUDGE_API_KEY or "none",
@@ -39,7 +46,8 @@ class Client:
                 limits=httpx2.Limits(max_connections=connections, keepalive_expiry=30)
             ),
         )
-        self._sdk.organization = self._sdk.project = None
+        # Given whole, it saves the SDK from joining it on each call.
+        self._completions_url = f"{settings.JUDGE_BASE_URL}/chat/completions"
         self._configured_prices = configured_prices(settings.JUDGE_PRICING_JSON)
         self._listed_prices: dict[str, Price] = {}
         self._prices_settled = asyncio.Event()
@@ -49,7 +57,7 @@ class Client:
     async def complete(self, request: dict[str, Any]) -> Any:
         """Returns the body of a 200, whatever it holds."""
         try:
-            response = await self._sdk.post("/chat/completions", content=orjson.dumps(request), cast_to=httpx2.Response)
+            response = await self._sdk.post(self._completions_url, content=orjson.dumps(request), cast_to=httpx2.Response)
             return json.loads(response.content)
         except openai.APIStatusError as error:
             reply = error.response
