@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.progress import PoolProgress, progress_of
-from eirel.db import query
+from eirel.db import chunks, query, slots
 from judges.ledger import DRAW_BITS, new_draw
 from judges.models.ledger import IS_STANDING
 
@@ -119,25 +119,30 @@ def _new(picks: Picks, pool: PoolProgress) -> Iterator[int]:
 def pick_hard(picks: Picks, segment: str | None) -> None:
     """Abstentions first, then verdicts outside the accept region, which weigh the same, then splits."""
     ((last_id,),) = query("SELECT COALESCE(MAX(id), 0) FROM judges_verdict")
-    for subject, pool, _ in _subjects_with("hardness > 0 AND hardness = 2", "id", segment):
-        picks.fill(_hard(picks, subject, pool, 2, last_id), HARD_REASON)
-    if picks.room:
-        for subject, pool, threshold in _subjects_with("confidence < subject.accept_threshold", "confidence", segment):
-            picks.fill(_unsure(picks, subject, pool, threshold), HARD_REASON)
-    if picks.room:
-        for subject, pool, _ in _subjects_with("hardness > 0 AND hardness = 1", "id", segment):
-            picks.fill(_hard(picks, subject, pool, 1, last_id), HARD_REASON)
-
-
-def _subjects_with(condition: str, order: str, segment: str | None) -> list[tuple[Any, ...]]:
-    in_segment = "segment = %s AND" if segment else ""
-    subjects = query(
-        f"SELECT id, pool_id, accept_threshold FROM judges_subject subject WHERE {in_segment} "
-        f"(SELECT 1 FROM judges_verdict WHERE subject_id = subject.id AND {condition} ORDER BY {order} LIMIT 1) = 1",
-        [segment] if segment else [],
-    )
+    in_segment, parameters = ("WHERE segment = %s", [segment]) if segment else ("", [])
+    subjects = [subject for (subject,) in query(f"SELECT id FROM judges_subject {in_segment}", parameters)]
     random.shuffle(subjects)
-    return subjects
+    hard = "FROM judges_verdict WHERE subject_id = subject.id AND hardness > 0"
+    unsure = "FROM judges_verdict WHERE subject_id = subject.id AND confidence IS NOT NULL"
+
+    def items() -> Iterator[int]:
+        # MAX and MIN each read one end of an index, which no planner can mistake for a scan.
+        for subject, pool, _ in _those_with(subjects, f"(SELECT MAX(hardness) {hard}) = 2"):
+            yield from _hard(picks, subject, pool, 2, last_id)
+        below = f"accept_threshold IS NOT NULL AND (SELECT MIN(confidence) {unsure}) < accept_threshold"
+        for subject, pool, threshold in _those_with(subjects, below):
+            yield from _unsure(picks, subject, pool, threshold)
+        for subject, pool, _ in _those_with(subjects, f"(SELECT MIN(hardness) {hard}) = 1"):
+            yield from _hard(picks, subject, pool, 1, last_id)
+
+    picks.fill(items(), HARD_REASON)
+
+
+def _those_with(subjects: list[str], condition: str) -> Iterator[tuple[Any, ...]]:
+    for some in chunks(subjects, 100):
+        sql = f"SELECT id, pool_id, accept_threshold FROM judges_subject subject WHERE id IN {slots(some)}"
+        rows = query(f"{sql} AND {condition}", some)
+        yield from random.sample(rows, len(rows))
 
 
 OFFERABLE_VERDICT = (

@@ -19,6 +19,7 @@ from eirel.files.writing import replacing
 from eirel.first_start import prepare_database
 from eirel.inputs import MAX_NAME_LENGTH, storable
 from eirel.problems import Problem
+from eirel.tuning import tune_interpreter
 
 
 class Command(BaseCommand):
@@ -30,6 +31,7 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             self.prepare()
+            tune_interpreter()
             return super().execute(*args, **options)
         except Problem as problem:
             raise CommandError(problem.detail) from None

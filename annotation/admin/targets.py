@@ -47,7 +47,7 @@ class TargetAdmin(ConsoleAdmin):
         column("Labelled", lambda pool: meter(pool.counts.admitted, pool.counts.target)),
         column("By two people", lambda pool: meter(pool.counts.overlap, pool.counts.overlap_target)),
         column("Ties", lambda pool: f"{pool.counts.ties:,}"),
-        column("Queue", lambda pool: badge("open", "busy") if pool.counts.is_starved else badge("met", "good")),
+        column("Queue", lambda pool: badge("open", "busy") if pool.counts.is_starved else badge("closed", "good")),
         column("Actions", lambda pool: link("Set the target", "judges_pool_change", pool.pk)),
     )
 

@@ -116,7 +116,7 @@ class Question(Generic[T]):
         self.patience = patience
         self.failures: Counter[str] = Counter()
         self.failing_since = math.inf
-        self.last_failure: JudgeFailure | None = None
+        self.last_failure = ""
 
     async def ask(self) -> T:
         limiter = self.provider.limiter
@@ -143,7 +143,7 @@ class Question(Generic[T]):
             async with asyncio.timeout(self.patience.seconds_left):
                 await limiter.acquire(is_retry=bool(self.last_failure))
         except TimeoutError:
-            raise self.last_failure or JudgeFailure("overloaded") from None
+            raise JudgeFailure(self.last_failure or "overloaded") from None
 
     async def _attempt(self) -> T:
         while True:
@@ -187,7 +187,7 @@ class Question(Generic[T]):
     def _pause_after(self, failure: JudgeFailure) -> float | None:
         """The seconds to wait before the next attempt, or None to give up."""
         now = time.monotonic()
-        self.last_failure = failure
+        self.last_failure = failure.name
         self.failures[failure.name] += 1
         self.failing_since = min(self.failing_since, now)
         tries = self.failures[failure.name]

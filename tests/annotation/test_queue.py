@@ -3,6 +3,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotation.gold import GoldSet
@@ -152,6 +153,26 @@ def test_a_metric_with_nothing_but_abstentions_draws_no_labels(people):
     assert claimed(people[0]) == []
     judge(["correct"], start=3)
     assert len(claimed(people[0])) == 4
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Counts the steps of SQLite's virtual machine")
+@pytest.mark.parametrize("strategy", ["starved_segments", "hard_cases"])
+def test_the_work_of_a_claim_does_not_grow_with_the_ledger(people, strategy):
+    def steps():
+        claimed(people[0], 1, strategy)
+        counted = []
+        connection.connection.set_progress_handler(lambda: counted.append(1), 10)
+        assert len(claimed(people[0], 5, strategy)) == 5
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    judge(truth(100), confidence=0.9)
+    judge(truth(50), start=100, confidence=0.9, is_split=True)
+    label("first", truth(10))
+    Subject.objects.update(accept_threshold=0.5)
+    few = steps()
+    judge(truth(5000), start=150, confidence=0.9)
+    assert steps() < 1.5 * few
 
 
 def test_the_pick_is_uniform(people):
