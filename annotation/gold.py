@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import orjson
-from django.db.models import F
 
 from annotation.models import Gold, Label, Lease, Source
+from eirel.bulk import counting
 from eirel.db import insert
 from eirel.formats import json_text
 from judges import ledger
@@ -18,6 +18,7 @@ from judges.metrics import all_scales, scale_of
 from judges.models import Item, Pool
 from judges.scales import OUTCOME, WITHDRAWN, Scale
 from judges.subjects import pool_id
+from judges.totals import Totals
 
 
 def strict_majority(classes: Collection[str]) -> str:
@@ -56,7 +57,8 @@ def refresh_gold(item_pks: Collection[int]) -> None:
         "RETURNING pool_id",
     )
     Item.objects.filter(pk__in=item_pks, is_labelled=False).update(is_labelled=True)
-    Pool.objects.filter(id__in={pool for (pool,) in changed}).update(label_revision=F("label_revision") + 1)
+    with counting(Totals) as totals:
+        totals.relabelled_pools.update(pool for (pool,) in changed)
 
 
 class GoldItem(NamedTuple):

@@ -14,6 +14,7 @@ from eirel.db import chunks, query, slots
 from judges.ledger import DRAW_BITS, new_draw
 from judges.models.ledger import IS_STANDING
 
+SUBJECTS_AT_ONCE = 50
 HARD_REASON = "hard_cases: chosen for review; labels on it stay out of the agreement figures"
 
 
@@ -25,8 +26,8 @@ def _is_own(item: str) -> str:
     return f"EXISTS (SELECT 1 FROM annotation_label WHERE item_id = {item} AND annotator = %s LIMIT 1 OFFSET 0)"
 
 
-def _can_be_shown(item: str, pool: str) -> str:
-    entry = f"item_id = {item} AND pool_id = {pool} AND draw IS NOT NULL"
+def _can_be_shown(item: str, pool: str | None = None) -> str:
+    entry = f"item_id = {item} AND draw IS NOT NULL" + (f" AND pool_id = {pool}" if pool else "")
     return f"EXISTS (SELECT 1 FROM judges_entry WHERE {entry} LIMIT 1 OFFSET 0)"
 
 
@@ -118,51 +119,54 @@ def _new(picks: Picks, pool: PoolProgress) -> Iterator[int]:
 
 def pick_hard(picks: Picks, segment: str | None) -> None:
     """Abstentions first, then verdicts outside the accept region, which weigh the same, then splits."""
-    ((last_id,),) = query("SELECT COALESCE(MAX(id), 0) FROM judges_verdict")
+    ((last_id,),) = query("SELECT COALESCE(MAX(id), 0) FROM judges_item")
     in_segment, parameters = ("WHERE segment = %s", [segment]) if segment else ("", [])
     subjects = [subject for (subject,) in query(f"SELECT id FROM judges_subject {in_segment}", parameters)]
     random.shuffle(subjects)
-    hard = "FROM judges_verdict WHERE subject_id = subject.id AND hardness > 0"
-    unsure = "FROM judges_verdict WHERE subject_id = subject.id AND confidence IS NOT NULL"
 
     def items() -> Iterator[int]:
-        # MAX and MIN each read one end of an index, which no planner can mistake for a scan.
-        for subject, pool, _ in _those_with(subjects, f"(SELECT MAX(hardness) {hard}) = 2"):
-            yield from _hard(picks, subject, pool, 2, last_id)
-        below = f"accept_threshold IS NOT NULL AND (SELECT MIN(confidence) {unsure}) < accept_threshold"
-        for subject, pool, threshold in _those_with(subjects, below):
-            yield from _unsure(picks, subject, pool, threshold)
-        for subject, pool, _ in _those_with(subjects, f"(SELECT MIN(hardness) {hard}) = 1"):
-            yield from _hard(picks, subject, pool, 1, last_id)
+        yield from _hard(picks, subjects, "MAX", 2, last_id)
+        yield from _unsure(picks, subjects)
+        yield from _hard(picks, subjects, "MIN", 1, last_id)
 
     picks.fill(items(), HARD_REASON)
 
 
-def _those_with(subjects: list[str], condition: str) -> Iterator[tuple[Any, ...]]:
-    for some in chunks(subjects, 100):
-        sql = f"SELECT id, pool_id, accept_threshold FROM judges_subject subject WHERE id IN {slots(some)}"
-        rows = query(f"{sql} AND {condition}", some)
-        yield from random.sample(rows, len(rows))
-
-
-OFFERABLE_VERDICT = (
-    f"subject_id = %s AND NOT {_is_own('judges_verdict.item_id')} AND {_is_free('judges_verdict.item_id')} "
-    f"AND {_can_be_shown('judges_verdict.item_id', '%s')} AND {IS_STANDING}"
-)
-
-
-def _hard(picks: Picks, subject: str, pool: int, hardness: int, last_id: int) -> Iterator[int]:
+def _hard(picks: Picks, subjects: list[str], end: str, hardness: int, last_id: int) -> Iterator[int]:
     # SQLite uses a partial index only where the query repeats its condition.
-    sql = f"SELECT id, item_id FROM judges_verdict WHERE hardness > 0 AND hardness = {hardness} AND {OFFERABLE_VERDICT}"
-    parameters = [subject, picks.annotator, picks.now, pool]
-    for _, item in _around(sql, parameters, "id", random.randint(0, last_id), last_id + 1, picks.room):
-        yield item
+    has_any = f"(SELECT {end}(hardness) FROM judges_verdict WHERE subject_id = subject.id AND hardness > 0)"
+    start = random.randint(0, last_id)
+    for some in _those_with(subjects, f"{has_any} = {hardness}"):
+        for part in (f"item_id >= {start}", f"item_id < {start}"):
+            yield from _offerable(picks, [*some], f"hardness > 0 AND hardness = {hardness} AND {part}", [], "item_id")
 
 
-def _unsure(picks: Picks, subject: str, pool: int, threshold: float) -> Iterator[int]:
-    for (item,) in query(
-        f"SELECT item_id FROM judges_verdict WHERE confidence < %s AND NOT swapped AND {OFFERABLE_VERDICT} "
-        f"ORDER BY confidence LIMIT {picks.count + len(picks.skipped)}",
-        [threshold, subject, picks.annotator, picks.now, pool],
-    ):
-        yield item
+def _unsure(picks: Picks, subjects: list[str]) -> Iterator[int]:
+    least = "(SELECT MIN(confidence) FROM judges_verdict WHERE subject_id = subject.id AND confidence IS NOT NULL)"
+    for some in _those_with(subjects, f"accept_threshold IS NOT NULL AND {least} < accept_threshold"):
+        for subject, threshold in some.items():
+            yield from _offerable(picks, [subject], "NOT swapped AND confidence < %s", [threshold], "confidence")
+
+
+def _those_with(subjects: list[str], condition: str) -> Iterator[dict[str, float | None]]:
+    """Groups of subjects, with their thresholds. MAX and MIN read one end of an index, and never scan."""
+    for some in chunks(subjects, SUBJECTS_AT_ONCE):
+        sql = f"SELECT id, accept_threshold FROM judges_subject subject WHERE id IN {slots(some)} AND {condition}"
+        if found := dict(query(sql, some)):
+            yield found
+
+
+def _offerable(picks: Picks, subjects: list[str], condition: str, values: list[Any], order: str) -> Iterator[int]:
+    """Items by their standing verdicts. One can have several, so it asks until it runs out."""
+    item = "judges_verdict.item_id"
+    while True:
+        taken, room = [0, *picks.reasons, *picks.skipped], picks.room
+        rows = query(
+            f"SELECT item_id FROM judges_verdict WHERE subject_id IN {slots(subjects)} AND {condition} "
+            f"AND item_id NOT IN {slots(taken)} AND NOT {_is_own(item)} AND {_is_free(item)} "
+            f"AND {_can_be_shown(item)} AND {IS_STANDING} ORDER BY subject_id, {order} LIMIT {room}",
+            [*subjects, *values, *taken, picks.annotator, picks.now],
+        )
+        yield from (found for (found,) in rows)
+        if len(rows) < room:
+            return

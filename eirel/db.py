@@ -2,14 +2,13 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, count, islice, repeat
 from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import QuerySet
 
 T = TypeVar("T")
 
@@ -91,25 +90,3 @@ def with_fresh_connection(work: Callable[..., T], *arguments: Any) -> T:
 def first_line(error: BaseException) -> str:
     """A database error's later lines can quote the row, which must stay out of logs."""
     return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-
-
-@contextmanager
-def bulk_load() -> Iterator[None]:
-    """One transaction for a whole file."""
-    is_sqlite = connection.vendor == "sqlite"
-    if is_sqlite:
-        query("PRAGMA cache_size = -65536")  # 64 MB keeps a large index's pages in memory.
-    try:
-        with transaction.atomic():
-            yield
-    finally:
-        if is_sqlite:
-            query("PRAGMA cache_size = -2000")
-
-
-def in_pages(rows: "QuerySet[Any, Any]") -> Iterator[dict[str, Any]]:
-    """Streams rows that have an `id`, holding no cursor or transaction open between pages."""
-    last_id = 0
-    while page := list(rows.filter(id__gt=last_id).order_by("id")[:ROWS_PER_STATEMENT]):
-        last_id = page[-1]["id"]
-        yield from page

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import orjson
 from django.conf import settings
 from django.db import connection
-from django.db.models import F
 
+from eirel.bulk import counting
 from eirel.db import chunks, insert, query, slots, sql_time
 from eirel.formats import json_text
-from judges.models import Pool, Purpose, Subject, Verdict
+from judges.models import Purpose, Subject, Verdict
 from judges.records import NewItem, NewVerdict, Record, Trust, now
 from judges.subjects import SubjectKey, pool_id
+from judges.totals import Totals
 
 DRAW_BITS = 31
 # A judge's prose can quote the judged text, so it counts as content.
 PROSE = {"guidance", "rationale", "reason"}
-SPEND_COLUMNS = ("usd", "calls", "unpriced_calls", "verdicts", "abstentions", "outages")
 
 
 class StoredItem(NamedTuple):
@@ -94,8 +94,14 @@ def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[st
     )
     evidence = [(item, verdict) for item, verdict in verdicts if verdict.is_evidence]
     _store_entries(evidence)
-    _raise_revisions(evidence)
-    _add_spend([verdict for _, verdict in verdicts])
+    with counting(Totals) as totals:
+        totals.add_spend(verdict for _, verdict in verdicts)
+        # Live swaps are left out, or steady traffic would start a run on every tick.
+        totals.subjects_with_new_evidence.update(
+            verdict.subject
+            for item, verdict in evidence
+            if item.is_labelled or (verdict.swapped and verdict.purpose != Purpose.LIVE)
+        )
     return trust
 
 
@@ -175,41 +181,3 @@ def _store_entries(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
         "ON CONFLICT (item_id, pool_id) DO UPDATE SET draw = COALESCE(judges_entry.draw, excluded.draw), "
         "has_verdict = judges_entry.has_verdict OR excluded.has_verdict",
     )
-
-
-def _raise_revisions(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
-    # Live swaps are left out, or steady traffic would start a run on every tick.
-    changed = {
-        verdict.subject
-        for item, verdict in evidence
-        if item.is_labelled or (verdict.swapped and verdict.purpose != Purpose.LIVE)
-    }
-    if changed:
-        pools = Pool.objects.filter(id__in={subject.pool_id for subject in changed})
-        pools.update(verdict_revision=F("verdict_revision") + 1)
-        Subject.objects.filter(id__in=[subject.id for subject in changed]).update(revision=F("revision") + 1)
-
-
-def _add_spend(verdicts: Sequence[NewVerdict]) -> None:
-    by_subject: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
-    by_day: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
-    for verdict in verdicts:
-        purpose, is_outage = str(verdict.purpose), verdict.is_outage
-        subject_total = by_subject[verdict.subject.id, purpose]
-        day_total = by_day[verdict.at.date().isoformat(), purpose]
-        # Each of a call's subjects counts the call, but the day counts it once.
-        for total, share in ((subject_total, 1), (day_total, verdict.share)):
-            total[0] += verdict.cost_usd or 0
-            total[1] += verdict.calls * share
-            total[2] += verdict.calls * share if verdict.cost_usd is None else 0
-            total[3] += bool(verdict.label)
-            total[4] += not verdict.label and not is_outage
-            total[5] += is_outage * share
-    for table, key, totals in (("judges_subjectspend", "subject_id", by_subject), ("judges_dailyspend", "day", by_day)):
-        sums = ", ".join(f"{column} = {table}.{column} + excluded.{column}" for column in SPEND_COLUMNS)
-        insert(
-            table,
-            f"{key}, purpose, {', '.join(SPEND_COLUMNS)}",
-            [(*keys, float(usd), *map(round, counts)) for keys, (usd, *counts) in sorted(totals.items())],
-            f"ON CONFLICT ({key}, purpose) DO UPDATE SET {sums}",
-        )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from eirel.db import bulk_load
+from eirel.bulk import bulk_load
 from eirel.files.cells import RowAboutItem, prefixed
 from eirel.files.columns import REWRITTEN_NUMBER, Columns
 from eirel.files.reading import Row, column_name

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import orjson
 from pydantic import BeforeValidator, Field
 
-from eirel.db import bulk_load
+from eirel.bulk import bulk_load
 from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Word, listed, prefixed
 from eirel.files.columns import Columns
 from eirel.files.paging import streamed

@@ -4,9 +4,10 @@ import django.core.validators
 import django.db.models.deletion
 import django.db.models.expressions
 import django.utils.timezone
-import judges.models.batches
 from django.conf import settings
 from django.db import migrations, models
+
+import judges.models.batches
 
 
 class Migration(migrations.Migration):
@@ -435,7 +436,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="verdict",
             index=models.Index(
-                condition=models.Q(("hardness__gt", 0)), fields=["subject", "hardness", "id"], name="verdict_hard"
+                condition=models.Q(("hardness__gt", 0)), fields=["subject", "hardness", "item"], name="verdict_hard"
             ),
         ),
         migrations.AddIndex(

@@ -57,7 +57,9 @@ class Client:
     async def complete(self, request: dict[str, Any]) -> Any:
         """Returns the body of a 200, whatever it holds."""
         try:
-            response = await self._sdk.post(self._completions_url, content=orjson.dumps(request), cast_to=httpx2.Response)
+            response = await self._sdk.post(
+                self._completions_url, content=orjson.dumps(request), cast_to=httpx2.Response
+            )
             return json.loads(response.content)
         except openai.APIStatusError as error:
             reply = error.response
