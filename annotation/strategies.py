@@ -9,12 +9,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import connection
+
 from annotation.progress import PoolProgress, progress_of
 from eirel.db import chunks, query, slots
 from judges.ledger import DRAW_BITS, new_draw
 from judges.models.ledger import IS_STANDING
 
 SUBJECTS_AT_ONCE = 50
+INDEXES = {"item_id": "verdict_hard", "confidence": "verdict_by_confidence"}
 HARD_REASON = "hard_cases: chosen for review; labels on it stay out of the agreement figures"
 
 
@@ -138,7 +141,8 @@ def _hard(picks: Picks, subjects: list[str], end: str, hardness: int, last_id: i
     start = random.randint(0, last_id)
     for some in _those_with(subjects, f"{has_any} = {hardness}"):
         for part in (f"item_id >= {start}", f"item_id < {start}"):
-            yield from _offerable(picks, [*some], f"hardness > 0 AND hardness = {hardness} AND {part}", [], "item_id")
+            condition = f"hardness > 0 AND hardness = {hardness} AND {part}"
+            yield from _offerable(picks, [*some], condition, [], "item_id")
 
 
 def _unsure(picks: Picks, subjects: list[str]) -> Iterator[int]:
@@ -159,10 +163,12 @@ def _those_with(subjects: list[str], condition: str) -> Iterator[dict[str, float
 def _offerable(picks: Picks, subjects: list[str], condition: str, values: list[Any], order: str) -> Iterator[int]:
     """Items by their standing verdicts. One can have several, so it asks until it runs out."""
     item = "judges_verdict.item_id"
+    # SQLite has no statistics here, and would sometimes walk every verdict by another index.
+    index = f"INDEXED BY {INDEXES[order]}" if connection.vendor == "sqlite" else ""
     while True:
         taken, room = [0, *picks.reasons, *picks.skipped], picks.room
         rows = query(
-            f"SELECT item_id FROM judges_verdict WHERE subject_id IN {slots(subjects)} AND {condition} "
+            f"SELECT item_id FROM judges_verdict {index} WHERE subject_id IN {slots(subjects)} AND {condition} "
             f"AND item_id NOT IN {slots(taken)} AND NOT {_is_own(item)} AND {_is_free(item)} "
             f"AND {_can_be_shown(item)} AND {IS_STANDING} ORDER BY subject_id, {order} LIMIT {room}",
             [*subjects, *values, *taken, picks.annotator, picks.now],

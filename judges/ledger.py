@@ -14,6 +14,7 @@ from eirel.bulk import counting
 from eirel.db import chunks, insert, query, slots, sql_time
 from eirel.formats import json_text
 from judges.models import Purpose, Subject, Verdict
+from judges.models.ledger import IS_STANDING
 from judges.records import NewItem, NewVerdict, Record, Trust, now
 from judges.subjects import SubjectKey, pool_id
 from judges.totals import Totals
@@ -85,6 +86,7 @@ def find_items(req_ids: Iterable[str], *, lock: bool = False) -> dict[str, Store
 
 
 def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[str, Trust]:
+    _mark_flips(verdicts)
     trust = _ensure_subjects({verdict.subject.id: verdict.subject for _, verdict in verdicts})
     insert(
         "judges_verdict",
@@ -138,6 +140,22 @@ def _ensure_subjects(keys: dict[str, SubjectKey]) -> dict[str, Trust]:
         subjects = [Subject(id=key.id, pool_id=key.pool_id, first_seen=now(), **asdict(key)) for key in new]
         Subject.objects.bulk_create(subjects, ignore_conflicts=True)
     return trust
+
+
+def _mark_flips(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
+    """A call that judges both orders marks its own flip. Here the orders come apart, and the later one is marked."""
+    apart = [
+        (item.pk, verdict)
+        for item, verdict in verdicts
+        if item.is_pair and verdict.label and verdict.purpose in {Purpose.IMPORT, Purpose.SWAP}
+    ]
+    labels: dict[tuple[Any, ...], str] = {}
+    for pks in chunks({pk for pk, _ in apart}):
+        sql = f"SELECT item_id, subject_id, swapped, label FROM judges_verdict WHERE item_id IN {slots(pks)}"
+        labels |= {row[:3]: row[3] for row in query(f"{sql} AND {IS_STANDING}", pks)}
+    for pk, verdict in apart:
+        verdict.is_split |= labels.get((pk, verdict.subject.id, not verdict.swapped), "") not in {"", verdict.label}
+        labels[pk, verdict.subject.id, verdict.swapped] = verdict.label
 
 
 def _verdict_row(item_pk: int, verdict: NewVerdict) -> tuple[Any, ...]:

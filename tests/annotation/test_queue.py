@@ -195,6 +195,14 @@ def test_hard_cases_rank_abstentions_over_splits_and_offer_nothing_else(people):
     assert (sorted(offered[:2]), sorted(offered[2:])) == ([name(3), name(4)], [name(0), name(1), name(2)])
 
 
+def test_a_flip_is_a_hard_case_whichever_order_came_first(people):
+    key = subject("preference")
+    judge(["A", "A"], key)
+    judge(["A", "B", "A", "B"], key, swapped=True)
+    judge(["A", "A"], key, start=2)
+    assert sorted(claimed(people[0], strategy="hard_cases")) == [name(1), name(3)]
+
+
 def test_a_verdict_outside_the_accept_region_is_a_hard_case(people):
     judge(truth(2), confidence=0.8)
     judge(truth(2), start=2, confidence=0.6)

@@ -19,6 +19,8 @@ from judges import ledger
 from judges.background import grade_all
 from judges.calls import BUILT_IN_JUDGES
 from judges.models import Subject, Verdict
+from judges.records import Trust
+from judges.responses import respond
 from tests.rig.provider import CALL_COST, MODEL, PRICES, Provider, Reply, completion, error, verdict
 from tests.rig.service import eval_request, pair_request
 
@@ -165,6 +167,26 @@ def test_an_outage_is_not_drift(model):
     model.respond = lambda _: error(402)
     row = a_day_passes()
     assert (row["state"], row["anchor"]) == ("promoted", None)
+
+
+@pytest.mark.parametrize(
+    ("trust", "require_certified", "evidence", "accepted"),
+    [
+        (Trust(), False, "reported", None),
+        (Trust("provisional", 0.9), False, "measured", True),
+        (Trust("provisional", 0.95), True, "reported", False),
+        (Trust("certified"), True, "measured", None),
+    ],
+)
+def test_a_response_says_how_far_it_is_trusted(model, settings, trust, require_certified, evidence, accepted):
+    settings.REQUIRE_CERTIFIED = require_certified
+    model.respond = lambda _: verdict()
+    call = BUILT_IN_JUDGES["multi"].call(eval_request(), "live")
+    gradings = grade_all(call.jobs, threading.Event())
+    subject_ids = [subject.id for subject in call.jobs[0].subjects.values()]
+    response = respond(call, gradings, dict.fromkeys(subject_ids, trust))
+    assert (response["evidence"], response.get("accepted")) == (evidence, accepted)
+    assert respond(call, gradings, dict.fromkeys(subject_ids[1:], trust))["evidence"] == "reported"
 
 
 def test_webhooks_are_signed_retried_and_in_order(model, settings):
