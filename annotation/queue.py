@@ -14,7 +14,7 @@ from annotation.labels import MAX_OUTCOMES, metrics_of
 from annotation.models import Gold, Lease, Source
 from annotation.strategies import Picks, pick_hard, pick_starved
 from eirel.audit import audit
-from eirel.db import atomically, insert, query, slots, sql_time, take_turns
+from eirel.db import atomically, insert, query, slots, sql_time, take_turns, walk_indexes
 from eirel.formats import json_text, rfc3339
 from eirel.models import User
 from eirel.problems import Problem
@@ -56,6 +56,7 @@ def claim(user: User, count: int, strategy: str, segment: str = "", skip: Collec
 def _claim(user: User, count: int, strategy: str, segment: str | None, skipped: set[int]) -> Claim:
     # Taking turns keeps rivals from choosing the same rows. It is the lease's key that forbids two holders.
     take_turns("claim")
+    walk_indexes()
     now = timezone.now()
     expires_at = now + timedelta(seconds=settings.LEASE_SECONDS)
     picks = Picks(count, user.username, sql_time(now), skipped)

@@ -17,6 +17,8 @@ from judges.ledger import DRAW_BITS, new_draw
 from judges.models.ledger import IS_STANDING
 
 SUBJECTS_AT_ONCE = 50
+# SQLite uses a partial index only where a query repeats its condition, and would search by a "> 0".
+IS_HARD = "NOT (hardness = 0)"
 INDEXES = {"item_id": "verdict_hard", "confidence": "verdict_by_confidence"}
 HARD_REASON = "hard_cases: chosen for review; labels on it stay out of the agreement figures"
 
@@ -136,12 +138,11 @@ def pick_hard(picks: Picks, segment: str | None) -> None:
 
 
 def _hard(picks: Picks, subjects: list[str], end: str, hardness: int, last_id: int) -> Iterator[int]:
-    # SQLite uses a partial index only where the query repeats its condition.
-    has_any = f"(SELECT {end}(hardness) FROM judges_verdict WHERE subject_id = subject.id AND hardness > 0)"
+    has_any = f"(SELECT {end}(hardness) FROM judges_verdict WHERE subject_id = subject.id AND {IS_HARD})"
     start = random.randint(0, last_id)
     for some in _those_with(subjects, f"{has_any} = {hardness}"):
         for part in (f"item_id >= {start}", f"item_id < {start}"):
-            condition = f"hardness > 0 AND hardness = {hardness} AND {part}"
+            condition = f"{IS_HARD} AND hardness = {hardness} AND {part}"
             yield from _offerable(picks, [*some], condition, [], "item_id")
 
 

@@ -90,3 +90,12 @@ def with_fresh_connection(work: Callable[..., T], *arguments: Any) -> T:
 def first_line(error: BaseException) -> str:
     """A database error's later lines can quote the row, which must stay out of logs."""
     return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+
+
+def walk_indexes() -> None:
+    """For the rest of the transaction, where queries want a few rows in an index's order.
+
+    PostgreSQL guesses that such filters leave almost nothing, and would read and sort every match.
+    """
+    if connection.vendor == "postgresql":
+        query("SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off")

@@ -436,7 +436,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="verdict",
             index=models.Index(
-                condition=models.Q(("hardness__gt", 0)), fields=["subject", "hardness", "item"], name="verdict_hard"
+                condition=models.Q(("hardness", 0), _negated=True),
+                fields=["subject", "hardness", "item"],
+                name="verdict_hard",
             ),
         ),
         migrations.AddIndex(

@@ -126,7 +126,7 @@ class Verdict(models.Model):
             models.Index(fields=["item", "subject"], name="verdict_by_item"),
             models.Index(fields=["subject", "id"], name="verdict_by_subject"),
             models.Index(fields=["subject", "id"], condition=Q(swapped=True), name="verdict_swapped"),
-            models.Index(fields=["subject", "hardness", "item"], condition=Q(hardness__gt=0), name="verdict_hard"),
+            models.Index(fields=["subject", "hardness", "item"], condition=~Q(hardness=0), name="verdict_hard"),
             models.Index(
                 fields=["subject", "confidence"],
                 condition=Q(confidence__isnull=False),

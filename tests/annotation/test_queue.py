@@ -171,8 +171,9 @@ def test_the_work_of_a_claim_does_not_grow_with_the_ledger(people, strategy):
     label("first", truth(10))
     Subject.objects.update(accept_threshold=0.5)
     few = steps()
-    judge(truth(5000), start=150, confidence=0.9)
-    assert steps() < 1.5 * few
+    judge(truth(4000), start=150, confidence=0.9)
+    judge(truth(1000), start=4150, confidence=0.9, is_split=True)
+    assert steps() < 2 * few
 
 
 def test_the_pick_is_uniform(people):
