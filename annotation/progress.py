@@ -54,7 +54,7 @@ def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> li
         parameters,
     )
     fresh = _recount({row[0]: row[7] for row in rows if row[7] != row[8]})
-    return [PoolProgress(*row[:4], *fresh.get(row[0], row[4:7]), bool(row[9])) for row in rows]
+    return [PoolProgress._make((*row[:4], *fresh.get(row[0], row[4:7]), bool(row[9]))) for row in rows]
 
 
 def _recount(revisions: dict[int, int]) -> dict[int, tuple[int, int, int]]:
