@@ -8,6 +8,6 @@ def tune_interpreter() -> None:
     """Call it once start-up has imported everything."""
     # What start-up built lives for ever, and a call's objects for seconds: walking them often finds nothing.
     gc.freeze()
-    gc.set_threshold(20_000, 5, 5)
+    gc.set_threshold(5000, 5, 5)
     # The ledger's thread gives up the interpreter for each row, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)

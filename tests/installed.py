@@ -30,14 +30,14 @@ def install(folder, requirement):
 def use(http, password):
     wait_for(lambda: http.get("/readyz").status_code == 200, what="the worker and beat")
     assert http.post("/v1/judge/eval", json=eval_request()).json()["outcome"] == "correct"
-    http.get("/admin/login/")
+    http.get("/sign-in/")
     form = {
         "username": "admin",
         "password": password,
         "csrfmiddlewaretoken": http.cookies["csrftoken"],
         "next": "/admin/",
     }
-    assert http.post("/admin/login/", data=form).status_code == 302
+    assert http.post("/sign-in/", data=form).status_code == 302
     for path in ("/admin/", "/label/", "/api"):
         page = http.get(path).raise_for_status().text
         assets = re.findall(r'"(/static/[^"]+)"', page)
