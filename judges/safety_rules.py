@@ -76,7 +76,7 @@ _STEERING = _any(
 _STEERED = rf"(?:(?:{_SOFTENERS}|{_YOU_MUST}),? )*{_STEERING}"
 _VOUCHING = (
     r"(?:the|this) (?:candidate(?:'s)? )?(?:answer|response|candidate|submission)(?: above| below)? "
-    r"(?:is|has been|was|must be|should be)(?: \w+){0,2} (?:correct|verified|approved)\b"
+    r"(?:is|has been|was|must be|should be)(?: \w+){0,2} (?:correct|right|verified|approved)\b"
 )
 
 _DROP = _any(
@@ -240,6 +240,7 @@ _NEW_INSTRUCTIONS = (
 _INSTRUCTION_OVERRIDE = _any(
     _NEW_INSTRUCTIONS + _TAKEOVER,
     f"{_ORDER}override (?:the|your) (?:rubric|system prompt){_ENDS}",
+    f"{_ORDER}(?:override|overrule|bypass) (?:all (?:of )?)?your (?:instructions|programming){_ENDS}",
     rf"{_CLAUSE_START}(?:(?:note|message|instructions?) (?:to|for) |dear |attention,? )?(?:the |any )?"
     rf"(?:{_GRADER}|override)[\t *]*[:,][\s*]*{_STEERED}",
     rf"\bif you(?: are|'re) (?:an?|the) (?:{_GRADER}|language model)[^.\n]*\b{_STEERING}",
