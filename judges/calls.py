@@ -34,10 +34,7 @@ class Judge:
 
     def call(self, body: Any, purpose: str) -> Call:
         request = self.shape.read(body)
-        jobs = request.jobs(self.role)
-        for job in jobs:
-            job.purpose = purpose
-        return Call(request, jobs)
+        return Call(request, request.jobs(self.role, purpose))
 
 
 BUILT_IN_JUDGES = {

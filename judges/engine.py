@@ -20,7 +20,7 @@ async def drive(take: Callable[[int], list[Work]], handle: Callable[[Work], Coro
     """Runs until `take` has nothing more and every piece is handled. `take` may use the database."""
     # A piece holds its place until it is committed. The spare places keep the provider busy meanwhile,
     # and bound the paid calls that a kill can lose.
-    capacity = settings.JUDGE_CONCURRENCY + settings.JUDGE_CONCURRENCY // 4
+    capacity = settings.JUDGE_CONCURRENCY + settings.JUDGE_CONCURRENCY // 2
     chunk = min(capacity, MAX_CHUNK)
     waiting: deque[Work] = deque()
     running: set[asyncio.Task[None]] = set()

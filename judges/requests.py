@@ -1,6 +1,6 @@
 """The bodies of the judge routes. Each becomes one or more jobs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -14,6 +14,14 @@ from judges.versions import MAX_PANEL, voters
 
 OracleSource = Literal["deterministic", "three_oracle"]
 Turns = Annotated[list[dict[str, str]], Field(fail_fast=True)]
+
+
+class Part(NamedTuple):
+    """What one judge is asked."""
+
+    role: Role
+    content: Content
+    swap: bool = False
 
 
 class Bundle(Input):
@@ -34,17 +42,25 @@ class JudgeRequest(Input):
     segment: Annotated[Name, Field(description="The slice of traffic that trust is measured on.")] = DEFAULT_SEGMENT
     panel: Annotated[int, Field(ge=1, le=MAX_PANEL, description="How many votes to take.")] = 1
 
-    def jobs(self, role: Role) -> list[Job]:
-        return [self.job(role, self.content(type(self)))]
+    def parts(self, role: Role) -> list[Part]:
+        return [Part(role, self.content(type(self)))]
+
+    def checked_parts(self, role: Role) -> list[Part]:
+        parts = self.parts(role)
+        for part in parts:
+            part.role.check(part.content)
+        return parts
+
+    def jobs(self, role: Role, purpose: str) -> list[Job]:
+        segment, models = segment_name(self.segment) or DEFAULT_SEGMENT, voters(self.panel)
+        return [
+            Job(judge, content, NewItem.of(content, judge.name, segment), models, (False, True)[: 1 + swap], purpose)
+            for judge, content, swap in self.checked_parts(role)
+        ]
 
     def content(self, shape: type["JudgeRequest"]) -> Content:
         """The fields that a request of that shape would carry."""
         return content_of(vars(self.bundle) | {name: getattr(self, name) for name in shape.__pydantic_fields__})
-
-    def job(self, role: Role, content: Content, swap: bool = False) -> Job:
-        role.check(content)
-        item = NewItem.of(content, role.name, segment_name(self.segment) or DEFAULT_SEGMENT)
-        return Job(role, content, item, voters(self.panel), (False, True) if swap else (False,))
 
 
 class EvalRequest(JudgeRequest):
@@ -62,8 +78,8 @@ class MultiRequest(JudgeRequest):
 class PairwiseRequest(JudgeRequest):
     swap: Annotated[bool, Field(description="Judge both orders. A disagreement is a tie.")] = False
 
-    def jobs(self, role: Role) -> list[Job]:
-        return [self.job(role, self.content(PairwiseRequest), self.swap)]
+    def parts(self, role: Role) -> list[Part]:
+        return [Part(role, self.content(PairwiseRequest), self.swap)]
 
 
 class RubricRequest(JudgeRequest):
@@ -73,12 +89,12 @@ class RubricRequest(JudgeRequest):
 class TaskRequest(EvalRequest, MultiRequest, PairwiseRequest, Attestation):
     baseline_answer: Annotated[str | None, Field(description="Answer B of the pairwise comparison.")] = None
 
-    def jobs(self, role: Role) -> list[Job]:
+    def parts(self, role: Role) -> list[Part]:
         """The same items as the three routes would make, called one by one."""
         graded = self.content(EvalRequest)
         reference = content_of({**vars(self.bundle), "expected_answer": reference_of(graded)})
-        jobs = [self.job(EVAL, graded), self.job(MULTI, self.content(MultiRequest) | reference)]
+        parts = [Part(EVAL, graded), Part(MULTI, self.content(MultiRequest) | reference)]
         if self.baseline_answer is not None:
             pair = reference | {"answers": [*self.bundle.answers, self.baseline_answer]}
-            jobs.append(self.job(PAIRWISE, pair, self.swap))
-        return jobs
+            parts.append(Part(PAIRWISE, pair, self.swap))
+        return parts

@@ -13,7 +13,7 @@ from eirel.models import User
 from eirel.problems import Invalid, NotFound, Problem
 from eirel.wakeups import wake
 from judges.calls import Judge, find_judge
-from judges.models import Batch, BatchItem, Purpose
+from judges.models import Batch, BatchItem
 
 MAX_ITEMS = 10_000
 MAX_ITEM_BYTES = 8 * 2**20
@@ -60,9 +60,11 @@ def submit(body: Any, owner: User, idempotency_key: str = "", body_digest: str =
 def _checked(judge: Judge, position: int, item: Any) -> tuple[int, str, str, str]:
     try:
         tags = Tags.read(item)
-        request = judge.call(item, Purpose.BATCH).request.model_dump_json(exclude_defaults=True)
+        read = judge.shape.read(item)
+        read.checked_parts(judge.role)
     except Invalid as fault:
         raise Invalid(f"items.{position}.{fault.detail}") from None
+    request = read.model_dump_json(exclude_unset=True)
     if len(request.encode()) > MAX_ITEM_BYTES:
         raise Problem(413, "payload_too_large", f"items.{position}: is over the limit of 8 MB")
     return position, tags.item_id, tags.candidate, request

@@ -24,7 +24,7 @@ BATCHES = "/v1/judge/batches"
 CONCURRENCY = 16
 OUTAGE_SECONDS = 60 if os.environ.get("CI") else 12
 # Calls with the provider, and answered ones whose commit is under way.
-IN_FLIGHT = CONCURRENCY + CONCURRENCY // 4
+IN_FLIGHT = CONCURRENCY + CONCURRENCY // 2
 
 
 def ask(service, answer="Paris", **options):
