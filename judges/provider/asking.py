@@ -129,6 +129,9 @@ class Question(Generic[T]):
             except JudgeFailure as failure:
                 if (pause := self._pause_after(failure)) is None:
                     self.provider.alert(failure)
+                    if failure.name == "timeout" and self.patience.is_live and self.failures["unreadable"]:
+                        # The judge spent the time on replies that it spoiled, which is no outage.
+                        raise JudgeFailure("unreadable") from None
                     raise
                 # The slot is kept meanwhile, or the next call would take it and be refused in turn.
                 await self._sleep(pause)

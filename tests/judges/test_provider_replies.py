@@ -153,6 +153,12 @@ def test_the_deadline_covers_the_whole_call(server, model, slow):
     assert server.http.post("/v1/judge/eval", json=eval_request(), timeout=4).status_code == 504
 
 
+def test_a_judge_that_spends_the_deadline_on_unreadable_replies_abstains(server, model):
+    model.script(cut_off(), verdict(delay=30))
+    assert ask(server).json()["code"] == "judge_abstained"
+    assert server.sql("SELECT is_evidence FROM judges_verdict ORDER BY id DESC LIMIT 1") == [(True,)]
+
+
 def test_paid_retries_count_and_an_unknown_price_is_null(server, model):
     model.script(cut_off(), verdict())
     assert ask(server).json()["cost_usd"] == pytest.approx(2 * CALL_COST)
