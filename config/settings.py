@@ -119,6 +119,7 @@ if text("EIREL_DATABASE_URL"):
         raise SystemExit("EIREL_DATABASE_URL must look like postgresql://user:password@host/name.")
     database = environ.Env.db_url_config(text("EIREL_DATABASE_URL"))
 if database["ENGINE"].endswith("sqlite3"):
+    database["ENGINE"] = "eirel.sqlite"
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": DATABASE_WAIT_SECONDS,

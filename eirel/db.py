@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, transaction
 
+from eirel.sqlite.base import PatientCursor
+
 T = TypeVar("T")
 
 ROWS_PER_STATEMENT = 500
@@ -53,8 +55,9 @@ def _native_cursor() -> Any:
     """Django's own rewrites each placeholder in Python, which takes a third of a bulk load's time."""
     connection.ensure_connection()
     connection.validate_no_broken_transaction()
-    native = connection.connection
-    return native.cursor() if connection.vendor == "sqlite" else connection.Database.RawCursor(native)  # type: ignore[attr-defined]
+    if connection.vendor == "sqlite":
+        return PatientCursor(connection.connection)
+    return connection.Database.RawCursor(connection.connection)  # type: ignore[attr-defined]
 
 
 def sql_time(instant: datetime) -> str:
