@@ -66,7 +66,6 @@ class Lease(models.Model):
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="leases")
     expires_at = models.DateTimeField(db_index=True)
     picked_at_random = models.BooleanField(help_text="The random pick has reached it at some time.")
-    picked_as_hard = models.BooleanField(help_text="hard_cases has offered it at some time.")
 
     def __str__(self) -> str:
         return f"Lease on item {self.item_id}"

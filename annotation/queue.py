@@ -66,11 +66,10 @@ def _claim(user: User, count: int, strategy: str, segment: str | None, skipped: 
     ends = dict.fromkeys(picks.reached, picks.now) | dict.fromkeys(picks.reasons, sql_time(expires_at))
     granted = insert(
         "annotation_lease",
-        "item_id, holder_id, expires_at, picked_at_random, picked_as_hard",
-        [(item, user.pk, end, is_random, not is_random) for item, end in ends.items()],
+        "item_id, holder_id, expires_at, picked_at_random",
+        [(item, user.pk, end, is_random) for item, end in ends.items()],
         "ON CONFLICT (item_id) DO UPDATE SET holder_id = excluded.holder_id, expires_at = excluded.expires_at, "
-        "picked_at_random = annotation_lease.picked_at_random OR excluded.picked_at_random, "
-        "picked_as_hard = annotation_lease.picked_as_hard OR excluded.picked_as_hard "
+        "picked_at_random = annotation_lease.picked_at_random OR excluded.picked_at_random "
         f"WHERE annotation_lease.expires_at <= '{picks.now}' RETURNING item_id",
     )
     leased = {item for (item,) in granted}

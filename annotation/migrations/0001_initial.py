@@ -57,7 +57,6 @@ class Migration(migrations.Migration):
                 ),
                 ("expires_at", models.DateTimeField(db_index=True)),
                 ("picked_at_random", models.BooleanField(help_text="The random pick has reached it at some time.")),
-                ("picked_as_hard", models.BooleanField(help_text="hard_cases has offered it at some time.")),
                 (
                     "holder",
                     models.ForeignKey(
