@@ -27,7 +27,7 @@ _SPELLINGS = {month[:3]: month for month in MONTHS} | {
     **{"sept": "september", "%": "percent", "$": "dollar", "€": "euro", "£": "pound", "&": "and"},
     **{"st": "saint", "mt": "mount", "bce": "bc", "ce": "ad", "men": "man", "women": "woman"},
     **{"children": "child", "feet": "foot", "teeth": "tooth", "mice": "mouse", "geese": "goose"},
-    **{"grey": "gray", "cannot": "not", "tv": "television"},
+    **{"grey": "gray", "cannot": "not", "tv": "television", "jnr": "jr", "snr": "sr"},
 }
 _DECADES = ("twen", "thir", "for", "fif", "six", "seven", "eigh", "nine")
 
@@ -54,6 +54,8 @@ _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = 
         (r"(?<=[^\W\d])'(?=[^\W\d])", ""),
         (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
         (r"(?i)\bper cent\b", "percent"),
+        # Not "once a week" or "once known as".
+        (r"(?i)\b(?<!\bat )once(?= ?(?:[.,;!(]|$))", "1"),
         (r"\bWW(?:II|2)\b", "World War 2"),
         (r"\bWW[I1]\b", "World War 1"),
         (r"(\d) ?(?:[x×*]|\\times) ?10\^\{?(-?\d\d?)\b\}?", r"\1e\2"),

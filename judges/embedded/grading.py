@@ -1,12 +1,14 @@
 """Turn the matches on each claim of the reference into one verdict."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from judges.embedded.hedging import is_hedged
 from judges.embedded.matching import match_alternative
 from judges.embedded.passage import Passage
 from judges.embedded.reading import Match, Reading
-from judges.embedded.stance import is_hedged, is_refusal, stated_conclusion, worked_result
+from judges.embedded.stance import is_refusal, stated_conclusion, worked_result
 from judges.phrases import first_forbidden
 from judges.terms import split_reference, split_terms
 
@@ -16,6 +18,8 @@ _BEST_FAILING_SUPPORT = 0.59
 _LONGEST_TEXT = 16_000
 _LONGEST_ALTERNATIVE = 2_000
 _LONGEST_REFERENCE = 100_000
+# A source's number is no part of the answer: "in 1994⁶", "Paris [1]". A power is: "km²", "10³", "a[1]".
+_FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{3})|(?<=[.,\]])|(?<=\S ))\[\^?\d\d?\^?\]")
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,13 @@ def grade(question: str, answer: str, reference: str, must_not_claim: Sequence[s
     claims = split_reference(reference[:_LONGEST_REFERENCE])
     if not claims:
         return Grade("wrong", None, 0.0, 0.0)
-    reading = Reading(Passage(_ends(answer)), Passage(_ends(question)))
+    said = _ends(answer) if _FOOTNOTE.search(reference) or "[" in reference else _FOOTNOTE.sub(" ", _ends(answer))
+    reading = Reading(Passage(said), Passage(_ends(question)))
     committed = _committed_part(reading, claims[0]) if len(claims) == 1 else reading
     matches = [_match_claim(claim, committed) for claim in claims]
     if len(claims) == 1 and matches[0].score >= _PASS:
         expected_keys = {term.key for alternative in claims[0] for term in split_terms(alternative)}
-        if is_hedged(committed.answer, matches[0].places, reading.question, expected_keys):
+        if is_hedged(committed, matches[0].places, expected_keys):
             return Grade("wrong", "incomplete", 0.65, 0.4)
     verdict = _verdict(matches, reading, claims)
     if len(reference) > _LONGEST_REFERENCE:

@@ -1,4 +1,4 @@
-"""What an answer commits to: a refusal, a yes or no, an option letter, a conclusion or a list of guesses."""
+"""What an answer commits to: a refusal, a yes or no, an option letter or a conclusion."""
 
 import re
 from itertools import groupby
@@ -31,9 +31,6 @@ _STATEMENT_END = re.compile(r"[=\n]|[.!] ")
 _DIGIT = re.compile(r"\d")
 _POLARITY = dict.fromkeys(word_set("yes true yeah yep correct indeed absolutely certainly"), True)
 _POLARITY |= dict.fromkeys(word_set("no false nope incorrect"), False)
-_GUESSING = word_set("maybe perhaps possibly either might could guess")
-_PLURAL_QUESTION = word_set("are were list all some")
-_FEWEST_STRAY_ITEMS = 3
 
 
 def is_refusal(answer: str) -> bool:
@@ -82,47 +79,3 @@ def worked_result(answer: Passage) -> Passage | None:
         return None
     statements = _STATEMENT_END.split(answer.text)
     return next((Passage(each) for each in reversed(statements) if _DIGIT.search(each)), None)
-
-
-def is_hedged(answer: Passage, found: set[int], question: Passage, expected_keys: set[str]) -> bool:
-    """Whether the matched terms are one guess among several."""
-    if not found:
-        return False
-    match = answer.terms[min(found)]
-    guesses = {term.key for term in answer.terms if term.value is not None} - expected_keys
-    if len(guesses) >= _FEWEST_STRAY_ITEMS and all(term.value is not None for term in answer.terms):
-        return True
-    items = _list_items([term for term in answer.terms if term.sentence == match.sentence])
-    strays = [
-        item
-        for item in items
-        if (content := [term for term in item if term.is_content and term.key not in _GUESSING])
-        and len(content) <= 3
-        and all(term.key not in expected_keys and _is_same_kind(term, match) for term in content)
-    ]
-    keys = {term.key for item in items for term in item}
-    if "or" in keys and "or" not in expected_keys:
-        is_beside_or = any(term.key == "or" for place in found for term in answer.terms[max(0, place - 1) : place + 2])
-        # "Mumbai, or Bombay" and "(or Bombay)" give another name, not another guess.
-        is_alias = len(strays) == 1 and re.search(r"[,(] ?or\b", answer.text) and keys.isdisjoint(_GUESSING)
-        return bool(strays) and not is_alias and (is_beside_or or len(strays) > 1)
-    if keys & _GUESSING and len(strays) > 1:
-        return True
-    is_bare_list = len(strays) >= max(_FEWEST_STRAY_ITEMS, len(items) - 1) and "and" not in keys
-    return is_bare_list and question.keys.isdisjoint(_PLURAL_QUESTION)
-
-
-def _list_items(terms: list[Term]) -> list[list[Term]]:
-    """A sentence cut at its commas, and before each "or" and each word of guessing."""
-    items: list[list[Term]] = []
-    for term in terms:
-        if not items or term.clause != items[-1][-1].clause or term.key in _GUESSING | {"or", "is", "was"}:
-            items.append([])
-        items[-1].append(term)
-    return [
-        item for item in items if any(term.is_content or term.key == "or" for term in item) or item[0].key in _GUESSING
-    ]
-
-
-def _is_same_kind(term: Term, match: Term) -> bool:
-    return (term.value is None) == (match.value is None) and term.is_capitalised >= match.is_capitalised

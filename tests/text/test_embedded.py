@@ -87,6 +87,26 @@ TABLE = [
             "Paris is large. But the answer is Lyon.",
         ],
     ),
+    (
+        "Where was he born?",
+        "Lyon",
+        [
+            "He was born to a weaver in Lyon, Rhône, France, and left it young.",
+            "Born: 1901, in a house near the river, in Lyon, where bread, wine or silk could be had.",
+            "Lyon [1][2][3]",
+        ],
+        ["He was born in Paris or Lyon.", "Maybe Lyon, maybe Nice, maybe Metz.", "It is called Lyon or Paris."],
+    ),
+    (
+        "Which metal caused the illness?",
+        "cadmium",
+        ["They ate cadmium tainted rice or fish.", "It is called cadmia or cadmium."],
+        ["cadmium or lead", "Either lead or cadmium.", "lead, tin, cadmium, zinc", "It may be cadmium, or maybe tin."],
+    ),
+    ("When was it?", "1994", ["In 1994⁶.", "In 1994 [2].", "1994[^1]"], ["In 1995⁴"]),
+    ("How many times?", "1", ["Only once.", "Once"], ["Three times [1].", "It was once called four."]),
+    ("What does it print?", "[1]", ["It prints [1]"], ["It prints [2]"]),
+    ("Who sang it?", "Tom Reed Jnr", ["Tom Reed Jr."], ["Tom Reed Sr."]),
     ("Capital of Peru?", "The capital of Peru is Lima.", ["Lima"], ["The capital of Peru is Cusco."]),
     (
         "Which is larger, Mars or Venus?",
