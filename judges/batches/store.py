@@ -55,6 +55,8 @@ def lease(worker: str, count: int) -> list[Leased]:
         is_probe = batch.status == Batch.Status.PAUSED
         share = 1 if is_probe else max(1, (count - len(leased)) // (len(batches) - index))
         free = batch.items.filter(Q(leased_until=None) | Q(leased_until__lt=now), state=BatchItem.State.PENDING)
+        # Its own leases lapse while the database is away, but it still holds those items.
+        free = free.exclude(worker=worker)
         if len(leased) >= count or not free.exists():
             continue
         with transaction.atomic():
