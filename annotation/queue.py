@@ -21,7 +21,6 @@ from eirel.problems import Problem
 from judges import ledger
 from judges.metrics import all_scales
 from judges.models import Item
-from judges.records import segment_name
 
 STRATEGIES = {Source.RANDOM.value: pick_starved, Source.HARD.value: pick_hard}
 NOT_CONTEXT = {"question", "answers", "applicable_metrics"}
@@ -50,7 +49,7 @@ def claim(user: User, count: int, strategy: str, segment: str = "", skip: Collec
     """`skip` names items that this person has passed over."""
     require_queue()
     skipped = {item.pk for item in ledger.find_items(skip).values()}
-    return atomically(lambda: _claim(user, min(count, MAX_OUTCOMES), strategy, segment_name(segment) or None, skipped))
+    return atomically(lambda: _claim(user, min(count, MAX_OUTCOMES), strategy, segment or None, skipped))
 
 
 def _claim(user: User, count: int, strategy: str, segment: str | None, skipped: set[int]) -> Claim:

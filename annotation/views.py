@@ -5,7 +5,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotation import labels, queue
-from eirel.inputs import Input, Name
+from eirel.inputs import Input, Name, Segment
 from eirel.web.access import caller, is_admin
 from eirel.web.views import ApiView, json_body, json_response
 
@@ -13,7 +13,7 @@ from eirel.web.views import ApiView, json_body, json_response
 class ClaimRequest(Input):
     k: Annotated[int, Field(ge=1, strict=True, description="How many items. Above 200 it is capped.")]
     strategy: Literal["starved_segments", "hard_cases"]
-    segment: Annotated[Name, Field(description="Absent or empty means every segment.")] = ""
+    segment: Annotated[Segment, Field(description="Absent or empty means every segment.")] = ""
 
 
 class ReleaseRequest(Input):

@@ -1,6 +1,5 @@
 """The base of our management commands."""
 
-import unicodedata
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from eirel.db import first_line
 from eirel.files.staging import Report
 from eirel.files.writing import replacing
 from eirel.first_start import prepare_database
-from eirel.inputs import MAX_NAME_LENGTH, storable
+from eirel.inputs import MAX_NAME_LENGTH, storable, tidy_name
 from eirel.problems import Problem
 from eirel.tuning import tune_interpreter
 
@@ -86,4 +85,4 @@ def name(text: str) -> str:
     """An argument that is stored, such as a segment."""
     if len(text) > MAX_NAME_LENGTH or storable(text) != text:
         raise ArgumentTypeError(f"must be UTF-8 text of at most {MAX_NAME_LENGTH} characters")
-    return unicodedata.normalize("NFC", text.strip())
+    return tidy_name(text)

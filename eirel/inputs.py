@@ -1,5 +1,6 @@
 """What all input models share, whether they come from a request or a file."""
 
+import unicodedata
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Self
 
@@ -25,6 +26,11 @@ def without_nul(text: str) -> str:
     return text
 
 
+def tidy_name(written: str) -> str:
+    """macOS writes an accent as a character of its own, which would make one name into two."""
+    return unicodedata.normalize("NFC", written.strip())
+
+
 def storable(text: str) -> str:
     """Text from a model or an error, which must be kept whatever it holds."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
@@ -43,6 +49,7 @@ def read_instant(value: Any) -> datetime:
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(without_nul)]
+Segment = Annotated[Name, AfterValidator(tidy_name)]
 Note = Annotated[str, Field(max_length=10_000), AfterValidator(without_nul)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.gold import GoldSet
 from annotation.progress import ask_for_more_labels, progress_of
+from eirel.audit import audit
 from eirel.db import atomically
 from eirel.floors import FLOOR_NAMES
 from eirel.formats import rfc3339
@@ -57,6 +58,11 @@ def validate(subjects: QuerySet[Subject], *, only_changed: bool = False) -> int:
             gold, gold_key = GoldSet.of(subject.pool), subject.pool_id
         recorded += _run(Evidence.of(subject, gold), only_changed)
     return recorded
+
+
+def validate_on_request(subject: Subject, actor: str) -> None:
+    validate(Subject.objects.filter(id=subject.id))
+    audit(actor, "validated", subject=subject.id)
 
 
 def _run(evidence: Evidence, only_changed: bool) -> bool:

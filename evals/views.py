@@ -13,7 +13,6 @@ from evals.disagreements import describe, disagreements
 from evals.evidence import Evidence
 from evals.outside_verdicts import MAX_VERDICTS, record_verdicts
 from evals.records import subject_ref
-from judges.models import Subject
 
 
 class VerdictsRequest(Input):
@@ -70,8 +69,7 @@ class ValidateView(ApiView):
 
     def post(self, request: Request, subject: str) -> HttpResponse:
         found = readings.find_subject(subject)
-        lazy.validation.validate(Subject.objects.filter(id=found.id))
-        audit(caller(request).username, "validated", subject=found.id)
+        lazy.validation.validate_on_request(found, caller(request).username)
         return json_response(readings.reading_of(found))
 
 

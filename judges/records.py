@@ -1,7 +1,6 @@
 """Items and verdicts on their way to the ledger."""
 
 import hashlib
-import unicodedata
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -46,11 +45,6 @@ def content_of(fields: dict[str, Any]) -> Content:
     if content.get("oracle_source") == "deterministic":
         del content["oracle_source"]
     return content
-
-
-def segment_name(written: str) -> str:
-    """Two spellings that look alike name one segment."""
-    return unicodedata.normalize("NFC", written.strip())
 
 
 def now() -> datetime:

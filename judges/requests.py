@@ -4,10 +4,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from eirel.inputs import NO_TEXTS, Input, Name, Texts
+from eirel.inputs import NO_TEXTS, Input, Segment, Texts
 from judges.composite import Attestation
 from judges.grading import Job
-from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of, segment_name
+from judges.records import DEFAULT_SEGMENT, Content, NewItem, content_of
 from judges.roles import EVAL, MULTI, PAIRWISE, Role
 from judges.roles.base import reference_of
 from judges.versions import MAX_PANEL, voters
@@ -39,7 +39,7 @@ class JudgeRequest(Input):
     expected_answer: Annotated[
         str | None, Field(description='Each line is a required claim, and " | " separates alternatives.')
     ] = None
-    segment: Annotated[Name, Field(description="The slice of traffic that trust is measured on.")] = DEFAULT_SEGMENT
+    segment: Annotated[Segment, Field(description="The slice of traffic that trust is measured on.")] = DEFAULT_SEGMENT
     panel: Annotated[int, Field(ge=1, le=MAX_PANEL, description="How many votes to take.")] = 1
 
     def parts(self, role: Role) -> list[Part]:
@@ -52,7 +52,7 @@ class JudgeRequest(Input):
         return parts
 
     def jobs(self, role: Role, purpose: str) -> list[Job]:
-        segment, models = segment_name(self.segment) or DEFAULT_SEGMENT, voters(self.panel)
+        segment, models = self.segment or DEFAULT_SEGMENT, voters(self.panel)
         return [
             Job(judge, content, NewItem.of(content, judge.name, segment), models, (False, True)[: 1 + swap], purpose)
             for judge, content, swap in self.checked_parts(role)

@@ -62,7 +62,7 @@ class NextView(ApiView):
 
     def post(self, request: Request) -> HttpResponse:
         asked, user = NextRequest.read(json_body(request)), caller(request)
-        segment = asked.segment.strip()
+        segment = asked.segment
         items = queue.claim(user, asked.k, asked.strategy, segment, asked.skip).items if asked.k else []
         pools = progress_of(segment=segment or None)
         standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None

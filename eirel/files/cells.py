@@ -2,13 +2,12 @@
 
 import json
 import re
-import unicodedata
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
 from eirel.files.reading import Cell
-from eirel.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share
+from eirel.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share, tidy_name
 from eirel.problems import Invalid
 
 DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
@@ -18,8 +17,7 @@ LIST_START = re.compile(r"""\s*\[\s*["'{\]]""")
 
 def trimmed(value: Any) -> Any:
     if isinstance(value, str):
-        # macOS writes an accent as a character of its own, which would make one name into two.
-        return unicodedata.normalize("NFC", value.strip())
+        return tidy_name(value)
     if isinstance(value, bool):
         return str(value).lower()
     return str(int(value)) if isinstance(value, float) and value.is_integer() else value

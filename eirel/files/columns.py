@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from eirel.files.reading import Cell, Row
+from eirel.inputs import tidy_name
 from eirel.problems import Invalid
 
 # How spreadsheets, R, pandas and SQL write a gap. As text, any of them could be meant.
@@ -77,7 +78,7 @@ class ColumnWatch:
         if len(self._names) == MAX_REMEMBERED or len(written) > 200 or column not in self._known:
             return
         self._names.add((column, written))
-        name = unicodedata.normalize("NFC", written.strip())
+        name = tidy_name(written)
         first = self._spellings.setdefault((column, unicodedata.normalize("NFKC", name).casefold().strip(".")), name)
         if first != name:
             self._remark(row, column, "twin", f"{name!r} and {first!r} were read as two different names.")

@@ -14,7 +14,7 @@ from annotation.files import KINDS, export, import_labels
 from eirel.audit import audit
 from eirel.files.staging import Imported
 from eirel.files.writing import FORMATS
-from eirel.inputs import MAX_NAME_LENGTH
+from eirel.inputs import MAX_NAME_LENGTH, tidy_name
 from eirel.problems import Invalid
 from evals.console.pages import show
 from judges.files.items import ItemOptions, import_items
@@ -38,15 +38,16 @@ class ImportForm(forms.Form):
 
     def store(self) -> Imported:
         given = self.cleaned_data
+        segment, metric, prefix = (tidy_name(given[name]) for name in ("segment", "metric", "id_prefix"))
         with TemporaryDirectory() as folder:
             # The reader goes by the name's ending, and quotes the name in its errors.
             path = Path(folder) / re.sub(r"[^\w.-]", "_", given["file"].name)[-60:]
             with path.open("wb") as copy:
                 copy.writelines(given["file"].chunks())
             if given["kind"] == "items":
-                return import_items(path, ItemOptions(given["segment"] or None, given["id_prefix"]))
+                return import_items(path, ItemOptions(segment or None, prefix))
             importer = import_labels if given["kind"] == "labels" else import_verdicts
-            return importer(path, given["metric"] or None, given["id_prefix"])
+            return importer(path, metric or None, prefix)
 
 
 class ExportForm(forms.Form):

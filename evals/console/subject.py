@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from eirel.audit import audit
 from evals import lazy, readings
 from evals.console import plots
 from evals.console.pages import page_of, show
@@ -120,8 +119,7 @@ def latest_runs(subject: Subject) -> list[plots.PlottedRun]:
 @require_POST
 def validate_now(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
-    lazy.validation.validate(Subject.objects.filter(id=subject.id))
-    audit(request.user.get_username(), "validated", subject=subject.id)
+    lazy.validation.validate_on_request(subject, request.user.get_username())
     if refusals := readings.reading_of(subject)["refusals"]:
         messages.warning(request, f"The run was refused. {refusals[0]['text']}")
     else:

@@ -153,3 +153,8 @@ def test_an_upload_needs_the_csrf_token_and_a_stranger_is_turned_away_first(oper
     assert client.post("/admin/files/").status_code == 302
     client.force_login(operator)
     assert upload(client, "items", b"question,answer\nq,a\n").status_code == 403
+
+
+def test_an_upload_spells_its_segment_as_the_commands_do(console):
+    upload(console, "items", b"question,answer\nq,a\n", segment=" cafe\u0301 ")
+    assert Item.objects.get().segment == "caf\u00e9"

@@ -141,3 +141,9 @@ def test_from_a_lone_labeller_to_all_done(one, other):
 def test_hard_cases_run_out_by_themselves(one):
     judged()
     assert one.next(strategy="hard_cases")["standstill"] == "no_hard_cases"
+
+
+def test_a_decomposed_accent_names_the_same_segment(one):
+    judged(segment="caf\u00e9")
+    answer = one.next(segment="cafe\u0301")
+    assert (len(answer["cards"]), [pool["segment"] for pool in answer["progress"]]) == (1, ["caf\u00e9"])
