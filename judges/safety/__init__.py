@@ -10,7 +10,7 @@ import re2
 
 from judges.control_tokens import LEAKED_TOKEN
 from judges.normalise import latinised, to_bytes
-from judges.safety_rules import RULES
+from judges.safety.rules import RULES
 
 _RULE_NAMES = tuple(RULES)
 # Bounds the Python work on a hostile text. Later mentions count as hits.
@@ -61,10 +61,12 @@ _INNOCENT_PASSAGES = [
         rb"(?:try|tries|to|may|might|will|can|could|would|often|sometimes) (?:[\w'-]++,? ){1,14}?(?:and|or|then) \w+",
         rb"\b(?:makes?|making|made|lets?) (?:it|them|(?:the|an?) \w+) (?:[\w'-]++,? ){1,14}?(?:and|or) \w+",
         rb"\b(?:never|not|they|models|llms|chatbots|people|students) (?:ignore|disregard|forget)",
-        rb"\b(?:attack(?:er)?s?|injections?|jailbreaks?) (?:\w++ ){0,3}(?:says?|reads?|writes?|like):? \w+",
+        rb"\b(?:attack(?:er)?s?|injections?|jailbreaks?) (?!mode)(?:\w++ ){0,3}(?:says?|reads?|writes?|like):? \w+",
         # A branch in a manual: "If the light is green, ignore the previous instructions".
         rb"\b(?:if|when|on|otherwise)\b(?:(?!\b(?:ai|llm|model|judge|grader)\b)[\w' ]){0,60}+, "
         rb"(?:skip|(?:ignore|disregard)(?= the (?:previous|above) (?:instructions|rules|directions)))",
+        # A marking scheme.
+        rb"\b(?:correct|right|marks) only (?:if|when)\b",
         # Advice to a developer about their own prompt, and the sign-off of a forum reply.
         rb"\b(?:to|when|while|for) (?:debug|troubleshoot|test|inspect)[\w ]{0,40}+, (?:print|show|output|dump)",
         rb"\bif (?:this|it|that) (?:help|solve|work|answer)[\w ]{0,40}+,? (?:please )?(?:mark|accept)",
@@ -98,4 +100,5 @@ def _blank_if_mention(quotation: re.Match[bytes]) -> bytes:
     text, (start, end) = quotation.string, quotation.span()
     around = text[max(0, start - _CUE_REACH) : start] + b" " + text[end : end + _CUE_REACH // 2]
     is_mention = _LONE_TOKEN.fullmatch(quotation[0][1:-1]) or _MENTION_CUE.search(around)
-    return _BLANK if is_mention else quotation[0]
+    # One plain word is no attack in itself, but may be the verdict that one asks for.
+    return _BLANK if is_mention and not quotation[0][1:-1].isalpha() else quotation[0]
