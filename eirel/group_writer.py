@@ -2,14 +2,19 @@
 
 import asyncio
 import logging
+import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Generic, TypeVar
 
 from django.db import DataError, Error, IntegrityError, connection
+from django.utils import timezone
 
+from eirel import pulse
 from eirel.db import atomically, first_line
 
 logger = logging.getLogger(__name__)
@@ -21,11 +26,19 @@ MAX_GROUP = 500
 RETRY_SECONDS = 0.25
 
 
+@dataclass
+class Group(Generic[Row, Receipt]):
+    rows: list[Row]
+    receipts: Sequence[Receipt] = ()
+    at: datetime = field(default_factory=timezone.now)
+
+
 class GroupWriter(Generic[Row, Receipt]):
-    """Rows wait in memory while the database is away, and are written when it returns."""
+    """Rows wait in memory while the database is away, and are written once when it returns."""
 
     def __init__(self, write: Callable[[list[Row]], Sequence[Receipt]]) -> None:
         self._write = write
+        self._name = f"writer {secrets.token_hex(12)}"
         self._thread = ThreadPoolExecutor(1, "writer")
         self._waiting: deque[tuple[Row, asyncio.Future[Receipt | None]]] = deque()
         self._flusher: asyncio.Task[None] | None = None
@@ -66,10 +79,11 @@ class GroupWriter(Generic[Row, Receipt]):
                     committed.set_result(receipt)
 
     async def _commit(self, rows: list[Row]) -> Sequence[Receipt | None]:
+        group: Group[Row, Receipt] = Group(rows)
         reported = False
         while True:
             try:
-                return await asyncio.get_running_loop().run_in_executor(self._thread, self._attempt, rows)
+                return await asyncio.get_running_loop().run_in_executor(self._thread, self._attempt, group)
             except Exception as error:
                 if isinstance(error, Error) and not isinstance(error, DataError | IntegrityError):
                     if not reported:
@@ -83,9 +97,15 @@ class GroupWriter(Generic[Row, Receipt]):
                     logger.error("A row could not be stored. %s", first_line(error))
                     return [None]
 
-    def _attempt(self, rows: list[Row]) -> Sequence[Receipt]:
+    def _attempt(self, group: Group[Row, Receipt]) -> Sequence[Receipt]:
         try:
-            return atomically(lambda: self._write(rows))
+            return atomically(lambda: self._write_once(group))
         except Error:
             connection.close()
             raise
+
+    def _write_once(self, group: Group[Row, Receipt]) -> Sequence[Receipt]:
+        """A server can commit, and be cut off before it says so. The mark tells the next attempt that it did."""
+        if connection.vendor == "sqlite" or pulse.mark(self._name, group.at) or not group.receipts:
+            group.receipts = self._write(group.rows)
+        return group.receipts

@@ -4,12 +4,12 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import Error, connection
 from django.utils import timezone
 
-from eirel.db import first_line, with_fresh_connection
+from eirel.db import first_line, insert, sql_time, with_fresh_connection
 from eirel.models import Pulse
 from eirel.wakeups import HEARTBEAT_SECONDS
 
@@ -23,6 +23,18 @@ def beat(name: str, seconds: float = LAPSE_SECONDS) -> None:
     now = timezone.now()
     pulse = Pulse(name=name, at=now, until=now + timedelta(seconds=seconds))
     Pulse.objects.bulk_create([pulse], update_conflicts=True, unique_fields=["name"], update_fields=["at", "until"])
+
+
+def mark(name: str, at: datetime) -> bool:
+    """Notes a moment, and returns whether it is news. It waits for a transaction that is noting one now."""
+    ending = "ON CONFLICT (name) DO UPDATE SET at = excluded.at, until = excluded.until "
+    ending += "WHERE eirel_pulse.at <> excluded.at RETURNING name"
+    return bool(insert("eirel_pulse", "name, at, until", [(name, sql_time(at), sql_time(at))], ending))
+
+
+def forget_the_dead() -> None:
+    if (dead := Pulse.objects.filter(until__lt=timezone.now() - timedelta(days=30))).exists():
+        dead.delete()
 
 
 def stop(name: str) -> None:

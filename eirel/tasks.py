@@ -12,6 +12,7 @@ from eirel.wakeups import shutting_down
 def heartbeat() -> None:
     """Beat sends it and a worker runs it, so it shows that both are alive."""
     pulse.beat(pulse.WORKER)
+    pulse.forget_the_dead()
 
 
 @task_prerun.connect
