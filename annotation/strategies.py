@@ -20,6 +20,9 @@ SUBJECTS_AT_ONCE = 50
 # SQLite uses a partial index only where a query repeats its condition, and would search by a "> 0".
 IS_HARD = "NOT (hardness = 0)"
 INDEXES = {"item_id": "verdict_hard", "confidence": "verdict_by_confidence"}
+IS_TIE = "majority = '' AND voters > 1"
+IS_LONE = "voters = 1"
+ENTRY_GOLD = "SELECT 1 FROM annotation_gold WHERE item_id = entry.item_id AND pool_id = entry.pool_id AND voters > 0"
 HARD_REASON = "hard_cases: chosen for review; labels on it stay out of the agreement figures"
 
 
@@ -64,12 +67,13 @@ class Picks:
             self.offer(item, reason)
 
 
-def _around(sql: str, parameters: list[Any], key: str, start: int, end: int, page: int) -> Iterator[tuple[Any, ...]]:
-    """Rows in the order of `key`, their first column: from `start` up to `end`, then from 0."""
-    for low, high in ((start, end), (0, start)):
+def _around(sql: str, parameters: list[Any], page: int) -> Iterator[tuple[Any, ...]]:
+    """Rows in the order of `draw`, their first column: from a random point to the end, then from 0."""
+    start = new_draw()
+    for low, high in ((start, 2**DRAW_BITS), (0, start)):
         size = page
         while True:
-            rows = query(f"{sql} AND {key} >= %s AND {key} < %s ORDER BY {key} LIMIT {size}", [*parameters, low, high])
+            rows = query(f"{sql} AND draw >= %s AND draw < %s ORDER BY draw LIMIT {size}", [*parameters, low, high])
             yield from rows
             if len(rows) < size:
                 break
@@ -78,43 +82,68 @@ def _around(sql: str, parameters: list[Any], key: str, start: int, end: int, pag
 
 def pick_starved(picks: Picks, segment: str | None) -> None:
     starved = [pool for pool in progress_of(segment=segment) if pool.is_starved]
-    for pool in sorted(starved, key=lambda pool: (pool.admitted, pool.overlap, pool.segment, pool.metric)):
-        if not picks.room:
-            return
-        # The same words for every pick, and ties count as labelled: either would tell that people disagreed.
-        labelled = pool.admitted + pool.ties
-        reason = (
-            f"starved_segments: this segment's gold set for {pool.metric} holds {labelled} of {pool.target} "
-            f"labelled items, and {pool.overlap} of {pool.overlap_target} labelled by two people"
+    starved.sort(key=lambda pool: (pool.admitted, pool.overlap, pool.segment, pool.metric))
+    promising: set[int] | None = None
+    for pool in starved:
+        if (room := picks.room) and (promising is None or pool.pool_id in promising):
+            _pick_from(picks, pool)
+            # Small pools stay starved after they run dry, and may be many. One query finds all of them.
+            if picks.room == room and promising is None:
+                promising = _not_dry(picks, [pool.pool_id for pool in starved])
+
+
+def _pick_from(picks: Picks, pool: PoolProgress) -> None:
+    # The same words for every pick, and ties count as labelled: either would tell that people disagreed.
+    labelled = pool.admitted + pool.ties
+    reason = (
+        f"starved_segments: this segment's gold set for {pool.metric} holds {labelled} of {pool.target} "
+        f"labelled items, and {pool.overlap} of {pool.overlap_target} labelled by two people"
+    )
+    if pool.ties:
+        picks.fill(_labelled(picks, pool, IS_TIE), reason)
+    if pool.second_labels_short and pool.admitted:
+        picks.fill(_labelled(picks, pool, IS_LONE), reason, pool.second_labels_short)
+    picks.fill(_new(picks, pool), reason)
+
+
+def _not_dry(picks: Picks, pool_ids: list[int]) -> set[int]:
+    sources = [_new_rows("pool.id"), _labelled_rows("pool.id", IS_TIE), _labelled_rows("pool.id", IS_LONE)]
+    has_any = " OR ".join(f"(SELECT draw {rows} AND draw >= 0 ORDER BY draw LIMIT 1) IS NOT NULL" for rows in sources)
+    parameters = [picks.now, *[picks.annotator, picks.now] * 2]
+    return {
+        pool
+        for some in chunks(pool_ids)
+        for (pool,) in query(
+            f"SELECT id FROM judges_pool pool WHERE id IN {slots(some)} AND ({has_any})", [*some, *parameters]
         )
-        if pool.ties:
-            picks.fill(_labelled(picks, pool, "majority = '' AND voters > 1"), reason)
-        if pool.second_labels_short and pool.admitted:
-            picks.fill(_labelled(picks, pool, "voters = 1"), reason, pool.second_labels_short)
-        picks.fill(_new(picks, pool), reason)
+    }
 
 
-def _labelled(picks: Picks, pool: PoolProgress, condition: str) -> Iterator[int]:
-    sql = (
-        f"SELECT draw, item_id FROM annotation_gold gold WHERE pool_id = %s AND {condition} AND is_sampled "
+def _labelled_rows(pool: str, condition: str) -> str:
+    return (
+        f"FROM annotation_gold gold WHERE pool_id = {pool} AND {condition} AND is_sampled "
         f"AND NOT {_is_own('gold.item_id')} AND {_is_free('gold.item_id')} "
         f"AND {_can_be_shown('gold.item_id', 'gold.pool_id')}"
     )
-    for _, item in _around(
-        sql, [pool.pool_id, picks.annotator, picks.now], "draw", new_draw(), 2**DRAW_BITS, picks.room
-    ):
+
+
+def _labelled(picks: Picks, pool: PoolProgress, condition: str) -> Iterator[int]:
+    sql = f"SELECT draw, item_id {_labelled_rows('%s', condition)}"
+    for _, item in _around(sql, [pool.pool_id, picks.annotator, picks.now], picks.room):
         yield item
 
 
-def _new(picks: Picks, pool: PoolProgress) -> Iterator[int]:
-    gold = "SELECT 1 FROM annotation_gold WHERE item_id = entry.item_id AND pool_id = entry.pool_id AND voters > 0"
-    sql = (
-        f"SELECT draw, item_id, EXISTS ({gold} LIMIT 1 OFFSET 0), {_is_own('entry.item_id')} "
-        f"FROM judges_entry entry WHERE pool_id = %s AND {_is_free('entry.item_id')} "
-        f"AND NOT EXISTS ({gold} AND is_sampled LIMIT 1 OFFSET 0)"
+def _new_rows(pool: str) -> str:
+    return (
+        f"FROM judges_entry entry WHERE pool_id = {pool} AND {_is_free('entry.item_id')} "
+        f"AND NOT EXISTS ({ENTRY_GOLD} AND is_sampled LIMIT 1 OFFSET 0)"
     )
+
+
+def _new(picks: Picks, pool: PoolProgress) -> Iterator[int]:
+    sql = f"SELECT draw, item_id, EXISTS ({ENTRY_GOLD} LIMIT 1 OFFSET 0), {_is_own('entry.item_id')} {_new_rows('%s')}"
     parameters = [picks.annotator, pool.pool_id, picks.now]
-    for _, item, has_labels, is_own in _around(sql, parameters, "draw", new_draw(), 2**DRAW_BITS, picks.room):
+    for _, item, has_labels, is_own in _around(sql, parameters, picks.room):
         if has_labels:
             picks.reached.add(item)
         # Passing over one's own hard cases without admitting them would leave the sample too easy.

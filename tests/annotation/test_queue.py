@@ -176,6 +176,20 @@ def test_the_work_of_a_claim_does_not_grow_with_the_ledger(people, strategy):
     assert steps() < 2 * few
 
 
+def test_segments_that_have_run_dry_hide_nothing_and_cost_no_query_each(people, django_assert_max_num_queries):
+    for number in range(60):
+        judge(["correct"], subject(segment=f"dry {number}"))
+    assert len(claimed(people[1])) == 60
+    for segment in ("new", "second", "tie", "own"):
+        judge(["correct"], subject(segment=segment))
+    label("first", ["correct"], segment="second")
+    label("first", ["correct"], segment="tie")
+    label("second", ["wrong"], segment="tie")
+    label("person-0", ["correct"], segment="own")
+    with django_assert_max_num_queries(40):
+        assert sorted(claimed(people[0])) == ["new-0", "second-0", "tie-0"]
+
+
 def test_the_pick_is_uniform(people):
     judge(truth(6))
     seen = Counter()
