@@ -29,13 +29,10 @@ async def drive(take: Callable[[int], list[Work]], handle: Callable[[Work], Coro
     ran_dry = False
 
     def start_waiting() -> None:
-        # One in each turn of the loop. Calls that start together also end together, and then queue for the
-        # processor on every round.
-        if waiting and len(running) < capacity and not errors:
+        while waiting and len(running) < capacity and not errors:
             task = asyncio.create_task(handle(waiting.popleft()))
             running.add(task)
             task.add_done_callback(finished)
-            asyncio.get_running_loop().call_soon(start_waiting)
 
     def finished(task: asyncio.Task[None]) -> None:
         running.discard(task)

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 from django.conf import settings
 
 from judges.provider.dialect import Dialect, Wording
+from judges.provider.door import Door
 from judges.provider.failures import JudgeFailure
 from judges.provider.limiter import Limiter
 from judges.provider.prices import Meter
@@ -68,6 +69,7 @@ class Provider:
 
         self.client = Client()
         self.limiter = Limiter(settings.JUDGE_CONCURRENCY)
+        self.door = Door()
         self.dialects: dict[str, Dialect] = {}
         # When the latest call that got an answer was sent.
         self.last_working = -math.inf
@@ -125,6 +127,7 @@ class Question(Generic[T]):
         while True:
             await self._take_slot()
             try:
+                await self.provider.door.enter()
                 return await self._attempt()
             except JudgeFailure as failure:
                 if (pause := self._pause_after(failure)) is None:

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -8,6 +9,7 @@ from eirel.loop import run_on_loop
 from judges.background import grade_all
 from judges.calls import BUILT_IN_JUDGES
 from judges.provider import asking
+from judges.provider.door import Door
 from judges.provider.limiter import Limiter
 from tests.rig.provider import error, verdict
 from tests.rig.service import eval_request
@@ -73,3 +75,23 @@ def test_a_cancelled_waiter_frees_its_place():
         return limiter.held, limiter.waiting
 
     assert asyncio.run(scenario()) == (0, 0)
+
+
+def test_the_door_admits_one_call_in_a_turn_in_order_and_outlives_a_cancelled_one():
+    async def scenario():
+        door, entered, seen = Door(), [], []
+
+        async def enter(number):
+            await door.enter()
+            entered.append(number)
+
+        calls = [asyncio.create_task(enter(number)) for number in range(5)]
+        await asyncio.sleep(0)
+        calls[2].cancel()
+        for _ in range(10):
+            seen.append(len(entered))
+            await asyncio.sleep(0)
+        await asyncio.wait_for(enter(5), 5)
+        return entered, max(later - earlier for earlier, later in pairwise([0, *seen]))
+
+    assert asyncio.run(scenario()) == ([0, 1, 3, 4, 5], 1)
