@@ -18,7 +18,7 @@ _BEST_FAILING_SUPPORT = 0.59
 _LONGEST_TEXT = 16_000
 _LONGEST_ALTERNATIVE = 2_000
 _LONGEST_REFERENCE = 100_000
-# A source's number is no part of the answer: "in 1994⁶", "Paris [1]". A power is: "km²", "10³", "a[1]".
+# A source's number ("in 1994⁶", "Paris [1]") is no part of the answer, unlike a power or an index ("km²", "a[1]").
 _FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{3})|(?<=[.,\]])|(?<=\S ))\[\^?\d\d?\^?\]")
 
 
