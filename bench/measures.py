@@ -1,6 +1,5 @@
 """Taking and printing one figure."""
 
-import os
 import subprocess
 import sys
 import time
@@ -32,11 +31,15 @@ def time_command(name: str, service: Service, *arguments: object) -> None:
     """Start-up included."""
     started = time.perf_counter()
     command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
-    process = subprocess.Popen(command, env=service.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process = psutil.Popen(command, env=service.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # Sampled, as the kernel's own peak would include this process's size at the fork.
+    peak = 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
         raise SystemExit(f"{name} failed")
-    show(name, time.perf_counter() - started, "s", f"peak {usage.ru_maxrss / 1024:.0f} MB")
+    show(name, time.perf_counter() - started, "s", f"peak {peak / 2**20:.0f} MB")
 
 
 def web_process(service: Service) -> psutil.Process:
