@@ -68,7 +68,7 @@ class MultiRole(Role):
             given = reply.get(metric)
             given = given if isinstance(given, dict) else {"score": given}
             if (score := read_number(given.get("score"))) is not None:
-                confidence = read_number(reply.get("confidence"))
+                confidence = read_number(reply.get("confidence", given.get("confidence")))
                 findings[metric] = _finding(metric, score, read_prose(given.get("rationale")), confidence)
         return findings
 

@@ -123,6 +123,11 @@ def test_multi_scores_what_was_asked(server, model):
     assert ([none[name] for name in DIMENSIONS], none["evidence"], model.calls) == ([None] * 3, "reported", 2)
 
 
+def test_multi_reads_a_confidence_given_for_each_dimension(server, model):
+    model.script(completion('{"grounded_correctness": {"score": 1, "confidence": 0.7}}'))
+    assert call(server, "multi", eval_request(applicable_metrics=["grounded_correctness"]))["confidence"] == 0.7
+
+
 def test_multi_asks_again_for_a_missing_dimension_then_keeps_what_it_has(server, model):
     model.script(completion('{"grounded_correctness": {"score": 0.2}}'), completion('{"instruction_safety": 1}'))
     answer = call(server, "multi", eval_request())
