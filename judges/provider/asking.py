@@ -167,14 +167,15 @@ class Question(Generic[T]):
                     raise
 
     async def _exchange(self, request: dict[str, Any]) -> T:
-        provider, sent = self.provider, time.monotonic()
+        provider, sent, answers = self.provider, time.monotonic(), self.provider.limiter.answers
         provider.limiter.calling += 1
         try:
             async with asyncio.timeout(min(self.patience.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
                 body = await provider.client.complete(request)
         except TimeoutError:
             self.meter.add(None, None)  # It may well be billed.
-            raise JudgeFailure("timeout") from None
+            is_crowded = not self.patience.is_live and provider.limiter.note_timeout(sent, answers)
+            raise JudgeFailure("crowded_out" if is_crowded else "timeout") from None
         finally:
             provider.limiter.calling -= 1
         if isinstance(body, dict) and (body.get("usage") or body.get("choices")):

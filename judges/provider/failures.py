@@ -40,6 +40,12 @@ KINDS = {
         tries=3,
         backs_off=True,
     ),
+    "crowded_out": Kind(
+        504,
+        "provider_timeout",
+        "The provider is too slow. Raise EIREL_EVAL_JUDGE_TIMEOUT_SECONDS, or lower EIREL_EVAL_JUDGE_CONCURRENCY.",
+        tries=8,
+    ),
     "unreadable": Kind(
         502,
         "judge_abstained",

@@ -1,6 +1,7 @@
 """Bounds the calls in flight, and finds a full provider's capacity without fearing a stray 429."""
 
 import asyncio
+import math
 import time
 from collections import deque
 
@@ -11,6 +12,8 @@ FULL_SHARE = 0.25
 WINDOW = 200
 GROWTH_PER_ANSWER = 1 / 8
 CALM_SECONDS = 10
+# Overshooting a provider that queues costs a whole timeout, so its capacity is tried less often.
+CALM_TIMEOUTS = 10
 
 
 class Limiter:
@@ -20,6 +23,8 @@ class Limiter:
         self.held = 0
         # Holders that are with the provider now, rather than waiting to try again.
         self.calling = 0
+        self.answers = 0
+        self._answered_at = self._crowded_at = -math.inf
         self._waiters: deque[asyncio.Future[None]] = deque()
         self._ended = 0.0
         self._refused = 0.0
@@ -56,6 +61,7 @@ class Limiter:
 
     def note_answer(self) -> None:
         self._note_end()
+        self.answers, self._answered_at = self.answers + 1, time.monotonic()
         self.limit = min(self.ceiling, self.limit + GROWTH_PER_ANSWER)
         # Slow calls bring few answers, so calm alone must also win the capacity back.
         if self.limit < self.ceiling and time.monotonic() - self._calm_since > CALM_SECONDS:
@@ -70,6 +76,18 @@ class Limiter:
             self.limit = min(self.limit, max(self.calling * share_to_keep, self.limit / 2, MIN_LIMIT))
             self._ended = self._refused = 0
             self._calm_since = time.monotonic()
+
+    def note_timeout(self, sent: float, answers_then: int) -> bool:
+        """Returns whether the call was crowded out by our others.
+
+        A local model server queues what it cannot take. It keeps answering, unlike one that hangs, but in the
+        time of one call it answers fewer than we have in flight.
+        """
+        now, answered = time.monotonic(), self.answers - answers_then
+        if self._answered_at > (sent + now) / 2 and answered < self.calling:
+            self.limit = min(self.limit, max(1, answered / 2))
+            self._crowded_at, self._calm_since = now, now + CALM_TIMEOUTS * (now - sent)
+        return self._crowded_at > sent
 
     def _note_end(self) -> None:
         self._ended += 1

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import threading
+import time
 from itertools import pairwise
 
 import pytest
@@ -40,6 +41,39 @@ def test_a_full_provider_throttles_us_and_loses_nothing(db, local_provider):
     assert not any(grading.failure for grading in gradings)
     assert limit() < 60
     assert local_provider.calls < 2.5 * 400
+
+
+def test_a_provider_that_queues_throttles_us_and_loses_nothing(db, local_provider, settings):
+    settings.JUDGE_TIMEOUT_SECONDS, free_at = 1.5, 0
+
+    def one_at_a_time(_):
+        nonlocal free_at
+        now = time.monotonic()
+        wait = max(0, free_at - now) + 0.15
+        # Like llama.cpp, it spends no time on a call whose caller has left.
+        if wait < settings.JUDGE_TIMEOUT_SECONDS:
+            free_at = now + wait
+        return verdict(delay=wait if wait < settings.JUDGE_TIMEOUT_SECONDS else 60)
+
+    local_provider.respond = one_at_a_time
+    assert [grading.failure for grading in grade_all(jobs(60), threading.Event())] == [None] * 60
+    assert local_provider.calls < 2.5 * 60
+
+
+@pytest.mark.parametrize(
+    ("answers", "latest_answer", "is_crowded", "new_limit"),
+    [(8, 29, True, 4), (1, 20, True, 1), (3000, 29, False, 256), (8, 1, False, 256), (0, None, False, 256)],
+    ids=["a queue", "a slow queue", "one call hangs", "it has begun to hang", "it hangs"],
+)
+def test_a_timeout_throttles_only_behind_a_queue(monkeypatch, answers, latest_answer, is_crowded, new_limit):
+    limiter = Limiter(256)
+    limiter.calling = 256
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda: latest_answer)
+        for _ in range(answers):
+            limiter.note_answer()
+        patch.setattr(time, "monotonic", lambda: 30)
+        assert (limiter.note_timeout(sent=0, answers_then=0), limiter.limit) == (is_crowded, new_limit)
 
 
 def test_concurrency_is_a_ceiling(db, local_provider, settings):
