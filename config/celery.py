@@ -10,7 +10,6 @@ from eirel.wakeups import HEARTBEAT_SECONDS, wake
 
 SCHEDULE = {
     "eirel.heartbeat": HEARTBEAT_SECONDS,
-    "judges.run_batches": HEARTBEAT_SECONDS,
     "evals.deliver_webhooks": HEARTBEAT_SECONDS,
     "evals.tick": settings.VALIDATE_EVERY_SECONDS,
     "annotation.apply_retention": 3600,
@@ -30,6 +29,8 @@ app.conf.update(
     worker_concurrency=8,
     worker_prefetch_multiplier=0,
     worker_enable_remote_control=False,
+    # No task of ours acknowledges late, so this cancels nothing. Unset, it warns at each lost connection.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     # Kept in memory: there is no schedule file for a crash to corrupt.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={

@@ -1,4 +1,4 @@
-"""Messages to Celery workers. Beat repeats each one, so losing one only costs a few seconds."""
+"""Messages to Celery workers. All work is also looked for on a timer, so losing one only costs a few seconds."""
 
 import logging
 import threading
@@ -20,4 +20,4 @@ def wake(task: str) -> None:
             broker.ensure_connection(max_retries=0)
             current_app.send_task(task, connection=broker, expires=60, ignore_result=True)
     except (KombuError, OSError) as error:
-        logger.warning("Could not wake a worker for %s (%s). Beat will.", task, type(error).__name__)
+        logger.warning("Could not wake a worker for %s (%s). It will start a little later.", task, type(error).__name__)

@@ -6,8 +6,11 @@ from celery.signals import worker_ready, worker_shutdown
 
 from eirel.loop import run_on_loop
 from eirel.tuning import tune_interpreter
+from eirel.wakeups import shutting_down
 from judges.batches.runner import Runner
 from judges.provider.asking import close_provider, warm_up
+
+LOOK_SECONDS = 1
 
 _running = threading.Lock()
 _wanted = threading.Event()
@@ -25,12 +28,22 @@ def run_batches() -> None:
             _running.release()
 
 
+def keep_looking() -> None:
+    """A wake-up reaches one worker, which may be the busy one every time. So each also looks for itself."""
+    while not shutting_down.wait(LOOK_SECONDS):
+        run_batches.apply()
+
+
 @worker_ready.connect
-def open_connections(**_: Any) -> None:
+def start_work(**_: Any) -> None:
     run_on_loop(warm_up())
     tune_interpreter()
+    threading.Thread(target=keep_looking, daemon=True, name="batches").start()
 
 
 @worker_shutdown.connect
-def close_connections(**_: Any) -> None:
-    run_on_loop(close_provider())
+def finish_work(**_: Any) -> None:
+    shutting_down.set()
+    # Celery waits only for a runner that a message started.
+    with _running:
+        run_on_loop(close_provider())

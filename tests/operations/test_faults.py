@@ -38,6 +38,11 @@ def start_batch(service, provider, count=300):
     return f"{BATCHES}/{batch['id']}"
 
 
+def wait_for_two_workers(service):
+    holders = "SELECT COUNT(DISTINCT worker) FROM judges_batchitem WHERE worker <> ''"
+    wait_for(lambda: service.sql(holders) == [(2,)], what="both workers to hold items")
+
+
 def assert_finishes(service, provider, batch, paid_twice, seconds=60):
     def finished():
         response = service.http.get(batch, headers=service.auth())
@@ -202,9 +207,7 @@ def test_two_web_processes_and_two_workers_on_one_database(distributed, provider
         url = f"http://127.0.0.1:{ports[number % 2]}/v1/judge/multi"
         return distributed.http.post(url, json=eval_request(f"live {number // 4}")).json()["req_id"]
 
-    wait_for(
-        lambda: distributed.sql("SELECT COUNT(DISTINCT worker) FROM judges_batchitem WHERE worker <> ''") == [(2,)]
-    )
+    wait_for_two_workers(distributed)
     with ThreadPoolExecutor(16) as callers:
         assert len(set(callers.map(ask_either, range(200)))) == 50
     assert distributed.sql("SELECT COUNT(*) FROM judges_verdict WHERE purpose = 'live'") == [(600,)]
@@ -212,3 +215,16 @@ def test_two_web_processes_and_two_workers_on_one_database(distributed, provider
     provider.respond = lambda _: verdict()
     provider.requests[:] = [request for request in provider.requests if not request.data("dimensions")]
     assert_finishes(distributed, provider, batch, IN_FLIGHT)
+
+
+def test_a_worker_that_gets_no_wake_up_joins_a_batch_and_leaves_it_cleanly(distributed, provider):
+    distributed.serve("--web-only")
+    distributed.spawn("worker")
+    batch = start_batch(distributed, provider, 2000)
+    provider.respond = lambda _: verdict(delay=1)
+    # No beat runs, and the batch's one wake-up is spent.
+    latecomer = distributed.spawn("worker")
+    wait_for_two_workers(distributed)
+    assert latecomer.terminate() == 0
+    provider.respond = lambda _: verdict()
+    assert_finishes(distributed, provider, batch, 0)
