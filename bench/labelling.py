@@ -5,14 +5,12 @@
 
 import shutil
 import statistics
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from tests.rig.service import Service, eval_request
+from tests.rig.service import Service
 
 CHROMIUM_ARGUMENTS = [
     "--disable-gpu",
@@ -73,11 +71,3 @@ def measure(service: Service) -> dict[str, float]:
         page.get_by_role("button", name="Sign out").click()
         page.wait_for_url("**/sign-in/")
     return {"median_ms": round(statistics.median(waits), 1), "worst_ms": round(max(waits), 1)}
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, Service(Path(folder)) as small:
-        small.serve()
-        for number in range(200):
-            small.post("/v1/judge/eval", eval_request(f"Paris, I think ({number})."))
-        print(measure(small))
