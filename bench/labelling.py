@@ -1,7 +1,4 @@
-"""How long an annotator waits between a key press and the next item, in a real browser.
-
-`python -m bench.labelling` measures a small service of its own.
-"""
+"""How long an annotator waits between a key press and the next item, in a real browser."""
 
 import shutil
 import statistics
