@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx2
 
-from tests.rig.servers import free_port, is_listening, wait_for
+from tests.rig.servers import free_port, is_serving, wait_for
 from tests.rig.service import ROOT, eval_request
 
 
@@ -54,7 +54,7 @@ def main(requirement=None):
         env = {"PATH": os.environ["PATH"], "EIREL_DATA_DIR": "data", "EIRETES_JUDGE_PORT": str(port)}
         with subprocess.Popen([programs / "eiretes-judge-service"], cwd=folder / "empty", env=env) as server:
             try:
-                wait_for(lambda: is_listening(port), what="the server")
+                wait_for(lambda: is_serving(port), what="the server")
                 with httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as http:
                     use(http, (folder / "empty/data/admin_password").read_text().strip())
                 subprocess.run([programs / "eirel-judge", "validate"], cwd=folder / "empty", env=env, check=True)

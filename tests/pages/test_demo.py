@@ -8,7 +8,7 @@ import pytest
 from eirel.problems import Invalid
 from eirel.simulation import MARKER, SIMULATED_NOTE
 from evals.demo.folder import environment_for, take_over
-from tests.rig.servers import is_listening, wait_for
+from tests.rig.servers import is_serving, wait_for
 
 
 def test_the_demo_serves_a_filled_console_and_touches_nothing_of_the_operators(service, provider, tmp_path):
@@ -21,7 +21,7 @@ def test_the_demo_serves_a_filled_console_and_touches_nothing_of_the_operators(s
         "EIREL_ANNOTATION_QUEUE": "off",
     }
     demo = service.spawn("demo", "--port", str(service.port), "--data-dir", str(folder))
-    wait_for(lambda: is_listening(service.port) or demo.popen.poll() is not None, seconds=180, what="the demo")
+    wait_for(lambda: is_serving(service.port) or demo.popen.poll() is not None, seconds=180, what="the demo")
     assert demo.popen.poll() is None, service.log
 
     assert SIMULATED_NOTE in service.http.get("/sign-in/").text

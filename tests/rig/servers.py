@@ -3,6 +3,7 @@
 `python -m tests.rig.servers COMMAND...` runs a command with TEST_POSTGRES_URL pointing at a new PostgreSQL.
 """
 
+import itertools
 import os
 import secrets
 import shutil
@@ -12,14 +13,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
 
 
+def _own_ports():
+    """Below the range that the kernel hands out, and apart from those of pytest's other workers."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = list(range(20_000 + worker, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
+    secrets.SystemRandom().shuffle(ports)
+    return itertools.cycle(ports)
+
+
+_ports = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Nothing else in a test run takes it in the seconds that a server needs to start."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_ports))) as listener:
+            return listener.getsockname()[1]
 
 
 def wait_for(condition, seconds=60, what="the condition"):
@@ -34,6 +49,14 @@ def wait_for(condition, seconds=60, what="the condition"):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def is_serving(port):
+    """Listening proves nothing here: `serve` and Granian each open the port for a moment, to try it."""
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=30) as probe:
+        probe.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+        return bool(probe.recv(4096))
+    return False
 
 
 def new_database(server_url):

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import psycopg
 
-from tests.rig.servers import free_port, is_listening, new_database, wait_for
+from tests.rig.servers import free_port, is_serving, new_database, wait_for
 
 ROOT = Path(__file__).parents[2]
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
@@ -84,7 +84,7 @@ class Service:
         """Returns once it answers. Without --web-only, Celery may need a moment more."""
         port = port or self.port
         self.server = server = self.spawn("serve", "--port", str(port), *options)
-        wait_for(lambda: is_listening(port) or server.popen.poll() is not None, what="the server")
+        wait_for(lambda: is_serving(port) or server.popen.poll() is not None, what="the server")
         assert server.popen.poll() is None, self.log
         return server
 
