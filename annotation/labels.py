@@ -9,7 +9,7 @@ from typing import Any
 from annotation.gold import refresh_gold
 from annotation.models import Label, Lease, Source
 from eirel.audit import audit
-from eirel.db import atomically, insert, query, slots, sql_time
+from eirel.db import atomically, insert, sql_time
 from eirel.files.cells import RequiredWord, Word
 from eirel.files.history import news
 from eirel.inputs import Input, Note
@@ -18,6 +18,7 @@ from eirel.receipts import Receipt
 from judges import ledger
 from judges.files.attachments import known_item
 from judges.metrics import all_scales
+from judges.models import Entry
 from judges.scales import WITHDRAWN, Scale, default_metric
 
 MAX_OUTCOMES = 200
@@ -106,8 +107,7 @@ def _submit(rows: list[Any], caller: str, may_name_others: bool) -> Receipt:
 def metrics_of(item_pks: list[int]) -> dict[int, list[str]]:
     """The metrics that each item has been judged on."""
     metrics = defaultdict(list)
-    sql = "SELECT item_id, (SELECT metric FROM judges_pool WHERE id = pool_id) FROM judges_entry WHERE item_id IN "
-    for item, metric in sorted(query(sql + slots(item_pks), item_pks)) if item_pks else ():
+    for item, metric in sorted(Entry.objects.filter(item__in=item_pks).values_list("item", "pool__metric")):
         metrics[item].append(metric)
     return metrics
 

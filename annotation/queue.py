@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.gold import refresh_gold
 from annotation.labels import MAX_OUTCOMES, metrics_of
-from annotation.models import Lease, Source
+from annotation.models import Gold, Lease, Source
 from annotation.strategies import Picks, pick_hard, pick_starved
 from eirel.audit import audit
 from eirel.db import atomically, insert, query, slots, sql_time, take_turns, walk_indexes
@@ -19,9 +19,8 @@ from eirel.formats import json_text, rfc3339
 from eirel.models import User
 from eirel.problems import Problem
 from judges import ledger
-from judges.metrics import all_scales
+from judges.metrics import scale_of
 from judges.models import Item
-from judges.scales import BUILT_IN
 
 STRATEGIES = {Source.RANDOM.value: pick_starved, Source.HARD.value: pick_hard}
 NOT_CONTEXT = {"question", "answers", "applicable_metrics"}
@@ -81,8 +80,7 @@ def _claim(user: User, count: int, strategy: str, segment: str | None, skipped: 
 
 
 def _note_random_pick(item_pks: list[int]) -> None:
-    sql = f"SELECT item_id FROM annotation_gold WHERE item_id IN {slots(item_pks)} AND NOT is_sampled"
-    if unsampled := {item for (item,) in query(sql, item_pks)}:
+    if unsampled := set(Gold.objects.filter(item__in=item_pks, is_sampled=False).values_list("item", flat=True)):
         list(Item.objects.filter(pk__in=unsampled).select_for_update(no_key=True).order_by("pk").values("pk"))
         refresh_gold(unsampled)
     # A key after a wide gap is found more often. New keys keep that from favouring the same items again.
@@ -104,7 +102,7 @@ def describe(reasons: dict[int, str]) -> list[dict[str, Any]]:
     if not reasons:
         return []
     items, metrics = Item.objects.in_bulk(reasons), metrics_of(list(reasons))
-    scales = BUILT_IN if all(name in BUILT_IN for names in metrics.values() for name in names) else all_scales()
+    scales = {name: scale_of(name) for name in set().union(*metrics.values())}
     described = []
     for pk, reason in reasons.items():
         item, content = items[pk], items[pk].fields
