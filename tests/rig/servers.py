@@ -5,6 +5,7 @@
 
 import itertools
 import os
+import random
 import secrets
 import shutil
 import signal
@@ -23,7 +24,7 @@ def _own_ports():
     """Below the range that the kernel hands out, and apart from those of pytest's other workers."""
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     ports = list(range(20_000 + worker, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
-    secrets.SystemRandom().shuffle(ports)
+    random.shuffle(ports)
     return itertools.cycle(ports)
 
 
