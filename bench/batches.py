@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.datasets import write_items
 from bench.load import judge_body, run_load
-from bench.measures import median_ms, show, time_command
+from bench.measures import median_ms, seconds_of, show, time_command
 from bench.stand_in import ENV, URL, stand_in
 from tests.rig.servers import wait_for
 from tests.rig.service import Service
@@ -14,13 +14,18 @@ from tests.rig.service import Service
 BATCHES = "/v1/judge/batches"
 
 
-def run_batch(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
-    """Returns the items a second, and the batch's path."""
+def submit(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
+    """Returns when it was sent, and the batch's path."""
     body = judge_body("eval")
     content = json.dumps({"role": role, "items": [json.loads(body()) for _ in range(count)]})
     headers = service.auth() | {"Content-Type": "application/json"}
     started = time.perf_counter()
-    batch = service.http.post(BATCHES, content=content, headers=headers).headers["location"]
+    return started, service.http.post(BATCHES, content=content, headers=headers).headers["location"]
+
+
+def run_batch(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
+    """Returns the items a second, and the batch's path."""
+    started, batch = submit(service, count, role)
     status = wait_for(lambda: (now := service.get(batch))["status"] == "done" and now, 600, "the batch")
     if status["done"] != count:
         raise SystemExit(f"The batch lost items: {status}")
@@ -47,6 +52,10 @@ def run(folder: Path, peer: str | None) -> None:
             for path in ("", "/results", "/feedback"):
                 took = median_ms(lambda path=path: service.http.get(batch + path, headers=service.auth()), 5)
                 show(f"GET batches/ID{path}, 2,000 tasks", took, "ms")
+            batch = submit(service, 10_000)[1]
+            for action in ("cancel", "retry"):
+                took = seconds_of(lambda action=action: service.post(f"{batch}/{action}"))
+                show(f"POST batches/ID/{action}, 10,000 items", 1000 * took, "ms")
             service.server.terminate()
             items = write_items(folder / "items.jsonl", 10_000, 2048)
             time_command("judge, 10,000 items, instant provider", service, "judge", items)

@@ -9,7 +9,7 @@ from bench.load import judge_body, run_load
 from bench.measures import median_ms, seconds_of, show, time_command
 from bench.stand_in import ENV, stand_in
 from tests.rig.provider import MODEL
-from tests.rig.service import API, Service
+from tests.rig.service import API, POSTGRES_URL, Service
 
 QUEUE = f"{API}/evals/annotation-queue"
 IDLE_TICK = "import timeit; from evals.loop import tick; print(sorted(timeit.repeat(tick, number=1, repeat=9))[4])"
@@ -18,6 +18,8 @@ IDLE_TICK = "import timeit; from evals.loop import tick; print(sorted(timeit.rep
 def run(folder: Path, peer: str | None) -> None:
     with Service(folder / "files") as service:
         time_command("create_token, on an empty data folder", service, "create_token", "--user=a", "--role=admin")
+        time_command("invite", service, "invite", "b")
+        time_command("demo, without serving", service, "demo", "--no-serve", f"--data-dir={folder / 'demo'}")
         for count in (100, 100_000):
             items = write_items(folder / "items.jsonl", count)
             time_command(f"import_items, {count:,}", service, "import_items", items, f"--prefix={count}")
@@ -30,7 +32,7 @@ def run(folder: Path, peer: str | None) -> None:
             print(f"\n{count:,} items and verdicts, 100 segments, 1,000 subjects, {count // 20:,} labels")
             fill(service, count)
             service.serve("--web-only")
-            time_reads(service)
+            time_routes(service)
         # In turns, so that a drift in the machine's speed falls on both.
         rates = [[eval_rate(service) for service in (small, large)] for _ in range(5)]
         few, many = map(median, zip(*rates, strict=True))
@@ -57,10 +59,13 @@ def fill(service: Service, count: int) -> None:
     for kind in ("items", "verdicts", "labels"):
         time_command(f"export {kind}", service, "export", kind)
     time_command("validate", service, "validate")
+    if not POSTGRES_URL:
+        time_command("backup", service, "backup", folder / "backup.sqlite3")
+        time_command("restore", service, "restore", folder / "backup.sqlite3", "--replace")
     show("idle tick of the loop", 1000 * float(service.run("shell", "--no-imports", "-c", IDLE_TICK).stdout), "ms")
 
 
-def time_reads(service: Service) -> None:
+def time_routes(service: Service) -> None:
     headers = service.auth("annotator")
     for strategy in ("starved_segments", "hard_cases"):
         for count in (1, 200):
@@ -80,6 +85,18 @@ def time_reads(service: Service) -> None:
     )
     for path in (f"{API}/evals/judges", "/metrics"):
         show(f"GET {path}", median_ms(lambda path=path: service.http.get(path, headers=service.auth())), "ms")
+    # Claimed afresh, as releasing what is already free would do no work.
+    held = service.post(f"{QUEUE}/claim", body, headers)["items"]
+    release = {"req_ids": [item["req_id"] for item in held]}
+    show(
+        "POST release, 200 leases", 1000 * seconds_of(lambda: service.post(f"{QUEUE}/release", release, headers)), "ms"
+    )
+    verdicts = {"verdicts": [{"req_id": req_id, "judge": "outside", "label": "wrong"} for req_id in req_ids]}
+    receipts: list[dict] = []
+    took_verdicts = seconds_of(lambda: receipts.append(service.post(f"{API}/evals/verdicts", verdicts)))
+    if receipts[0]["rejected"]:
+        raise SystemExit(f"Verdicts were rejected: {receipts[0]['rejected'][0]}")
+    show("POST verdicts, 200 of them", 1000 * took_verdicts, "ms")
 
 
 def one_large_gold_set(folder: Path) -> None:

@@ -6,9 +6,11 @@ from pathlib import Path
 from bench.load import Load, judge_body, run_load
 from bench.measures import median_ms, seconds_of, show, web_process
 from bench.stand_in import ENV, stand_in
-from tests.rig.service import Service
+from tests.rig.service import API, Service
 
 SECONDS = 8
+RUBRIC = {"name": "done", "metric": "done", "labels": ["pass", "fail"], "rubric": "pass if it answers the question."}
+OURS_ALONE = {"task", "rubric/done"}
 
 
 def run(folder: Path, peer: str | None) -> None:
@@ -16,7 +18,7 @@ def run(folder: Path, peer: str | None) -> None:
 
         def beside(name: str, route: str, callers: int, figure: Callable[[Load], float], size: int = 2048) -> None:
             loads = []
-            for url in filter(None, [service.url, peer if route != "task" else None]):
+            for url in filter(None, [service.url, None if route in OURS_ALONE else peer]):
                 run_load(f"{url}/v1/judge/{route}", judge_body(route, size), min(callers, 8), seconds=1)
                 loads.append(run_load(f"{url}/v1/judge/{route}", judge_body(route, size), callers, seconds=SECONDS))
             ours, *theirs = map(figure, loads)
@@ -29,7 +31,9 @@ def run(folder: Path, peer: str | None) -> None:
         with stand_in():
             service.serve()
             service.wait_until_ready()
-            for route in ("eval", "multi", "pairwise", "task", "eval/composite"):
+            show("POST rubrics", median_ms(lambda: service.post(f"{API}/evals/rubrics", RUBRIC)), "ms")
+            show("GET rubrics", median_ms(lambda: service.get(f"{API}/evals/rubrics")), "ms")
+            for route in ("eval", "multi", "pairwise", "task", "rubric/done", "eval/composite"):
                 beside(f"{route}, 64 callers", route, 64, rate)
             beside("eval, one caller, median", "eval", 1, latency)
             for route in ("eval", "eval/composite"):
@@ -42,7 +46,7 @@ def run(folder: Path, peer: str | None) -> None:
             show("web process's memory after that", web_process(service).memory_info().rss / 2**20, "MB")
             crowd = run_load(f"{service.url}/v1/judge/eval", judge_body("eval"), 1000, calls=2000)
             show("errors with 1,000 calls in flight", crowd.errors, "")
-        for path in ("/healthz", "/readyz"):
+        for path in ("/healthz", "/readyz", "/api", "/api/schema"):
             show(path, median_ms(lambda path=path: service.http.get(path)), "ms")
 
 
