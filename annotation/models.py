@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from eirel.floors import Floors
+from annotation.floors import Floors
 from judges.models import Item, Pool
 
 

@@ -2,7 +2,7 @@ import logging
 
 from celery import shared_task
 
-from annotation import retention
+from annotation.queue import retention
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation import views
+from annotation.api import views
 
 urlpatterns = [
     path("evals/annotation-queue/claim", views.ClaimView.as_view()),

@@ -6,11 +6,11 @@ from celery import Celery
 from celery.signals import beat_init, setup_logging
 from django.conf import settings
 
-from eirel.wakeups import HEARTBEAT_SECONDS, wake
+from eirel.runtime.wakeups import wake
 
 SCHEDULE = {
-    "eirel.heartbeat": HEARTBEAT_SECONDS,
-    "evals.deliver_webhooks": HEARTBEAT_SECONDS,
+    "eirel.heartbeat": settings.HEARTBEAT_SECONDS,
+    "evals.deliver_webhooks": settings.HEARTBEAT_SECONDS,
     "evals.tick": settings.VALIDATE_EVERY_SECONDS,
     "annotation.apply_retention": 3600,
 }
@@ -43,7 +43,7 @@ if settings.REDIS_URL:
     app.conf.broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 2}
 else:
     app.conf.broker_url = "filesystem://localhost"
-    app.conf.broker_transport = "eirel.broker:Transport"
+    app.conf.broker_transport = "eirel.runtime.broker:Transport"
     app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.025}
 
 

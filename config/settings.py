@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import environ
 import platformdirs
 
+from annotation.floors import Floors
 from config.openapi.options import OPENAPI_SETTINGS
-from eirel.floors import Floors
-from eirel.private_files import read_or_create_secret
+from eirel.runtime.private_files import read_or_create_secret
 
 Number = TypeVar("Number", int, float)
 
@@ -112,6 +112,7 @@ try:
 except OSError as error:
     raise SystemExit(f"EIREL_DATA_DIR ({DATA_DIR}) must be a writable folder: {error.strerror}.") from None
 
+HEARTBEAT_SECONDS = 5
 DATABASE_WAIT_SECONDS = 10
 database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
 if text("EIREL_DATABASE_URL"):
@@ -119,7 +120,7 @@ if text("EIREL_DATABASE_URL"):
         raise SystemExit("EIREL_DATABASE_URL must look like postgresql://user:password@host/name.")
     database = environ.Env.db_url_config(text("EIREL_DATABASE_URL"))
 if database["ENGINE"].endswith("sqlite3"):
-    database["ENGINE"] = "eirel.sqlite"
+    database["ENGINE"] = "eirel.db.sqlite"
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": DATABASE_WAIT_SECONDS,
@@ -160,7 +161,7 @@ INSTALLED_APPS = [
     "annotation",
     "judges",
     "eirel",
-    "evals.console.apps.ConsoleConfig",
+    "config.apps.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -190,7 +191,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "eirel.simulation.context",
+                "eirel.runtime.demo_marker.context",
             ]
         },
     }
@@ -201,7 +202,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 AUTH_USER_MODEL = "eirel.User"
-AUTHENTICATION_BACKENDS = ["eirel.sign_in.ThrottledBackend"]
+AUTHENTICATION_BACKENDS = ["eirel.accounts.sign_in.ThrottledBackend"]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 # How long an invitation stays valid.
@@ -226,7 +227,7 @@ SPECTACULAR_SETTINGS = OPENAPI_SETTINGS
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"request_id": {"()": "eirel.request_ids.RequestIdFilter"}},
+    "filters": {"request_id": {"()": "eirel.values.request_ids.RequestIdFilter"}},
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s [%(request_id)s] %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": ["request_id"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 import config.celery  # noqa: F401  (views send wake-ups through this app)
-from evals.prometheus import MetricsView
+from evals.api.prometheus import MetricsView
 
 admin.autodiscover()
 

@@ -66,7 +66,7 @@ class AuditEvent(models.Model):
         return f"{self.action} by {self.actor}"
 
 
-class Pulse(models.Model):
+class Heartbeat(models.Model):
     """A claim that something is alive until a given time: a heartbeat, or a lock."""
 
     name = models.CharField(primary_key=True, max_length=40)

@@ -4,15 +4,15 @@ from celery import shared_task
 from celery.signals import task_prerun, worker_shutdown, worker_shutting_down
 from django.db import close_old_connections
 
-from eirel import pulse
-from eirel.wakeups import shutting_down
+from eirel.db import heartbeats
+from eirel.runtime.wakeups import shutting_down
 
 
 @shared_task(name="eirel.heartbeat")
 def heartbeat() -> None:
     """Beat sends it and a worker runs it, so it shows that both are alive."""
-    pulse.beat(pulse.WORKER)
-    pulse.forget_the_dead()
+    heartbeats.beat(heartbeats.WORKER)
+    heartbeats.forget_the_dead()
 
 
 @task_prerun.connect
@@ -27,4 +27,4 @@ def wind_down(**_: Any) -> None:
 
 @worker_shutdown.connect
 def stop_heartbeat(**_: Any) -> None:
-    pulse.stop(pulse.WORKER)
+    heartbeats.stop(heartbeats.WORKER)

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from evals.promotion import Kind, State
+from evals.validation.promotion import Kind, State
 from judges.models import Subject
 
 

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from evals import loop, webhooks
+from evals.monitoring import loop, webhooks
 
 
 @shared_task(name="evals.tick")

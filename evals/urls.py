@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evals import views
+from evals.api import views
 
 urlpatterns = [
     path("evals/judges", views.JudgesView.as_view()),

@@ -4,9 +4,9 @@ from typing import Any
 from celery import shared_task
 from celery.signals import worker_ready, worker_shutdown
 
-from eirel.loop import run_on_loop
-from eirel.tuning import tune_interpreter
-from eirel.wakeups import shutting_down
+from eirel.runtime.event_loop import run_on_loop
+from eirel.runtime.interpreter import tune_interpreter
+from eirel.runtime.wakeups import shutting_down
 from judges.batches.runner import Runner
 from judges.provider.asking import close_provider, warm_up
 

@@ -9,10 +9,10 @@ from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from eirel.db import query
-from eirel.loop import run_on_loop
+from eirel.accounts.tokens import issue_token
+from eirel.db.sql import query
 from eirel.models import User
-from eirel.tokens import issue_token
+from eirel.runtime.event_loop import run_on_loop
 from judges.provider.asking import close_provider
 from tests.rig.provider import MODEL, Provider
 from tests.rig.service import SHARED_DATA, Service

@@ -7,7 +7,7 @@ from eirel.admin.base import LedgerAdmin
 from eirel.admin.cells import badge, column, excerpt, passage, when
 from eirel.admin.listing import Choice, Exact
 from judges.admin.about_items import ITEM, item_named
-from judges.metrics import all_scales
+from judges.definitions.declarations import all_scales
 
 SUMMARY = (
     column("Annotator", lambda label: label.annotator),

@@ -3,12 +3,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from annotation import queue
 from annotation.models import Lease
+from annotation.queue import leases
+from eirel.accounts.audit import audit
 from eirel.admin.base import ReadOnlyAdmin
 from eirel.admin.cells import absent, badge, column, when
 from eirel.admin.listing import Choice
-from eirel.audit import audit
 from judges.admin.about_items import ITEM, item_named
 
 
@@ -52,7 +52,7 @@ class LeaseAdmin(ReadOnlyAdmin):
         return item_named(query)
 
     def release(self, request: HttpRequest, lease: Lease) -> str:
-        if not lease.holder or not queue.release(lease.holder, [lease.item.req_id]):
+        if not lease.holder or not leases.release(lease.holder, [lease.item.req_id]):
             return "There was no lease left to release."
         audit(request.user.get_username(), "lease_released", req_id=lease.item.req_id, holder=lease.holder.username)
         return f"The item {lease.item.req_id} is back in the queue."

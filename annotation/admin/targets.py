@@ -6,12 +6,12 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from annotation.progress import progress_of, set_target
+from annotation.queue.progress import progress_of, set_target
+from eirel.accounts.audit import audit
 from eirel.admin.base import ConsoleAdmin
 from eirel.admin.cells import badge, column, link, meter
 from eirel.admin.listing import Exact
-from eirel.audit import audit
-from judges.metrics import all_scales
+from judges.definitions.declarations import all_scales
 from judges.models import Pool
 
 MAX_TARGET = 1_000_000

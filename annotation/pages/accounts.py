@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
-from eirel.audit import audit
+from eirel.accounts.audit import audit
 from eirel.models import Role
 from eirel.web.access import caller
 

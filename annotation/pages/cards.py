@@ -6,10 +6,10 @@ from typing import Any
 import orjson
 
 from annotation.pages.meanings import guides_for
-from eirel.formats import json_text
+from eirel.values.formats import json_text
+from judges.definitions.kinds.base import reference_of
+from judges.definitions.scales import other_way_round
 from judges.models import Item
-from judges.roles.base import reference_of
-from judges.scales import other_way_round
 
 IN_REFERENCE = {"expected_answer", "expected_claims"}
 # In reading order. A field that is not listed follows under its own name.

@@ -9,19 +9,19 @@ from django.views.decorators.cache import never_cache
 from pydantic import Field
 from rest_framework.request import Request
 
-from annotation import queue
+from annotation.api.views import ClaimRequest, ClaimView
 from annotation.models import Source
 from annotation.pages.cards import cards_of
 from annotation.pages.standstill import Standstill, explain, leases_of
-from annotation.progress import PoolProgress, progress_of
-from annotation.views import ClaimRequest, ClaimView
-from eirel.inputs import Name
+from annotation.queue import leases
+from annotation.queue.progress import PoolProgress, progress_of
 from eirel.models import ROLE_SCOPES
-from eirel.problems import Problem
+from eirel.values.inputs import Name
+from eirel.values.problems import Problem
 from eirel.web.access import caller
 from eirel.web.views import ApiView, json_body, json_response
+from judges.definitions.scales import WITHDRAWN
 from judges.models import Pool
-from judges.scales import WITHDRAWN
 
 MAX_LISTED = 10_000
 # The page shows text that strangers wrote. Should any ever become markup, it still could not run or call out.
@@ -34,7 +34,7 @@ def label_page(request: HttpRequest) -> HttpResponse:
     if not ROLE_SCOPES[caller(request).role].issuperset(ClaimView.scopes):
         return render(request, "annotation/viewer.html", status=403)
     try:
-        queue.require_queue()
+        leases.require_queue()
     except Problem as problem:
         return render(request, "annotation/queue_off.html", {"problem": problem.document()})
     context = {
@@ -63,7 +63,7 @@ class NextView(ApiView):
     def post(self, request: Request) -> HttpResponse:
         asked, user = NextRequest.read(json_body(request)), caller(request)
         segment = asked.segment
-        items = queue.claim(user, asked.k, asked.strategy, segment, asked.skip).items if asked.k else []
+        items = leases.claim(user, asked.k, asked.strategy, segment, asked.skip).items if asked.k else []
         pools = progress_of(segment=segment or None)
         standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None
         progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]

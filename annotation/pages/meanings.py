@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from judges.metrics import all_scales
+from judges.definitions.declarations import all_scales
+from judges.definitions.scales import OUTCOME, PREFERENCE, Scale
 from judges.models import Rubric
-from judges.scales import OUTCOME, PREFERENCE, Scale
 
 # One for each of a metric's 20 labels. N, S and U are the page's own.
 KEYS = "1234567890abcdefghij"

@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.models import Lease, Source
-from annotation.progress import PoolProgress
-from annotation.queue import STRATEGIES
-from annotation.strategies import Picks
-from eirel.db import sql_time
+from annotation.queue.leases import STRATEGIES
+from annotation.queue.progress import PoolProgress
+from annotation.queue.strategies import Picks
+from eirel.db.sql import sql_time
 from eirel.models import User
 from judges import ledger
 

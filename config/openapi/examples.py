@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from eirel.floors import FLOOR_NAMES, Floors
-from judges.composite import CompositeRequest, composite
-from judges.roles.outcome import HINTS
+from annotation.floors import FLOOR_NAMES, Floors
+from judges.composite.score import CompositeRequest, composite
+from judges.definitions.kinds.outcome import HINTS
 
 Example = dict[str, Any]
 

@@ -3,19 +3,19 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from annotation import views as annotation_views
+from annotation.api import views as annotation_views
 from config.openapi import examples
 from config.openapi.shapes import annotation, batches, common, evals, judges
-from eirel.inputs import MAX_NAME_LENGTH, Input
+from eirel.values.inputs import MAX_NAME_LENGTH, Input
 from eirel.web.views import ApiView
-from evals import views as evals_views
-from evals.prometheus import MetricsView
-from judges import health, rubrics
-from judges import views as judge_views
-from judges.batches import views as batch_views
+from evals.api import views as evals_views
+from evals.api.prometheus import MetricsView
+from judges.api import batches as batch_views
+from judges.api import health, rubrics
+from judges.api import judging as judge_views
 from judges.batches.control import BatchRequest
-from judges.composite import CompositeRequest
-from judges.requests import RubricRequest
+from judges.composite.score import CompositeRequest
+from judges.grading.requests import RubricRequest
 
 Body = tuple[Any, Any]  # A type, and an example of it.
 

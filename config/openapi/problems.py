@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from config.openapi.operations import Operation
-from eirel.problems import Problem
+from eirel.values.problems import Problem
 from eirel.web.errors import invalid_status
 
 # The status of each code, what it means, and a sample detail.

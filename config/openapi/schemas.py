@@ -7,16 +7,16 @@ from pydantic import Field, TypeAdapter, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from annotation.labels import Outcome
-from annotation.views import OutcomesRequest
+from annotation.api.views import OutcomesRequest
+from annotation.labels.labelling import SubmittedLabel
 from eirel.files.cells import Word
-from eirel.inputs import Input
-from evals.views import VerdictsRequest
+from eirel.values.inputs import Input
+from evals.api.views import VerdictsRequest
 from judges.batches.control import MAX_ITEMS, BatchRequest, Tags
-from judges.calls import BUILT_IN_JUDGES
 from judges.files.items import ItemRow
 from judges.files.verdicts import VerdictRow
-from judges.requests import Bundle, RubricRequest
+from judges.grading.calls import BUILT_IN_JUDGES
+from judges.grading.requests import Bundle, RubricRequest
 
 NULL = {"type": "null"}
 # For the fields of requests that do not describe themselves.
@@ -51,7 +51,7 @@ BATCH_ITEMS: list[type[Input]] = [
 # The views take these lists as `list[Any]` and check each row alone, so their models do not say what a row is.
 ROWS: list[tuple[type[Input], str, list[Any], JsonSchemaValue]] = [
     (BatchRequest, "items", BATCH_ITEMS, {"maxItems": MAX_ITEMS}),
-    (OutcomesRequest, "outcomes", [Outcome], {}),
+    (OutcomesRequest, "outcomes", [SubmittedLabel], {}),
     (VerdictsRequest, "verdicts", [OutsideVerdict], {}),
 ]
 

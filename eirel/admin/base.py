@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from eirel.admin.cells import Column
 from eirel.admin.listing import Choice, Exact, LedgerListing, Listing
-from eirel.problems import Problem
+from eirel.values.problems import Problem
 
 
 class ConsoleAdmin(admin.ModelAdmin):

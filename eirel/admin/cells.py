@@ -12,8 +12,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.http import urlencode
 from django.utils.text import slugify
 
-from eirel.formats import counted
-from eirel.inputs import storable
+from eirel.values.formats import counted
+from eirel.values.inputs import storable
 
 Column = Callable[[Any], Any]
 

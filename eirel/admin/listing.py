@@ -8,7 +8,7 @@ from django.contrib.admin.views.main import ChangeList
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from eirel.inputs import MAX_NAME_LENGTH, storable
+from eirel.values.inputs import MAX_NAME_LENGTH, storable
 
 CURSOR = "from"
 MAX_SUGGESTIONS = 500

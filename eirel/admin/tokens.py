@@ -7,13 +7,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from eirel.accounts.audit import audit
+from eirel.accounts.tokens import issue_token
 from eirel.admin.base import ReadOnlyAdmin
 from eirel.admin.cells import absent, badge, badges, code, column, when
 from eirel.admin.listing import Choice
-from eirel.audit import audit
 from eirel.models import SCOPES, Role, Token, User
-from eirel.problems import Invalid
-from eirel.tokens import issue_token
+from eirel.values.problems import Invalid
 
 
 class TokenForm(forms.Form):

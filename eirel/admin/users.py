@@ -6,13 +6,13 @@ from django.contrib.auth.models import Group
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
+from eirel.accounts.audit import audit
+from eirel.accounts.invitations import invitation_path
 from eirel.admin.base import ConsoleAdmin
 from eirel.admin.cells import badge, column, when
 from eirel.admin.listing import Choice
-from eirel.audit import audit
-from eirel.invitations import invitation_path
 from eirel.models import Role, User
-from eirel.problems import Invalid
+from eirel.values.problems import Invalid
 
 # Groups grant nothing here: the role is the one source of rights.
 admin.site.unregister(Group)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
 from eirel.files.reading import Cell
-from eirel.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share, tidy_name
-from eirel.problems import Invalid
+from eirel.values.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share, tidy_name
+from eirel.values.problems import Invalid
 
 DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from eirel.files.reading import Cell, Row
-from eirel.inputs import tidy_name
-from eirel.problems import Invalid
+from eirel.values.inputs import tidy_name
+from eirel.values.problems import Invalid
 
 # How spreadsheets, R, pandas and SQL write a gap. As text, any of them could be meant.
 GAP_MARKS = frozenset({"nan", "NaN", "NaT", "NA", "N/A", "n/a", "#N/A", "<NA>", "null", "NULL", "None", "\\N"})

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce, Length
 
-from eirel.db import ROWS_PER_STATEMENT
+from eirel.db.sql import ROWS_PER_STATEMENT
 
 T = TypeVar("T")
 

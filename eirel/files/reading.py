@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from eirel.files.formulas import ESCAPED_COLUMN, unescape
-from eirel.formats import counted
-from eirel.problems import Invalid
+from eirel.values.formats import counted
+from eirel.values.problems import Invalid
 
 # The largest request, with room for the fields that an export adds.
 MAX_ROW_CHARACTERS = 8 * 2**20 + 2**16

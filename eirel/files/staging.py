@@ -13,8 +13,8 @@ from typing import Any
 from eirel.files.columns import Columns, ColumnWatch
 from eirel.files.paging import in_lots
 from eirel.files.reading import Row, read_rows
-from eirel.formats import counted
-from eirel.problems import Invalid
+from eirel.values.formats import counted
+from eirel.values.problems import Invalid
 
 MAX_FAULTS_SHOWN = 10
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from eirel.files.formulas import ESCAPED_COLUMN, escape
 from eirel.files.paging import in_lots
-from eirel.formats import json_text
+from eirel.values.formats import json_text
 
 FORMATS = ("jsonl", "json", "csv", "tsv")
 

@@ -1,0 +1,1 @@
+"""Requests: the entrance, who may call, and problem documents."""

@@ -9,9 +9,9 @@ from django.http import HttpRequest
 from rest_framework import authentication
 from rest_framework.permissions import BasePermission
 
+from eirel.accounts.tokens import find_token
 from eirel.models import ROLE_SCOPES, Role, Token, User
-from eirel.problems import Problem
-from eirel.tokens import find_token
+from eirel.values.problems import Problem
 
 if TYPE_CHECKING:
     from rest_framework.request import Request

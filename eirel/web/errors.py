@@ -11,8 +11,8 @@ from django.http.multipartparser import MultiPartParserError
 from django.views import defaults
 from rest_framework.exceptions import APIException
 
-from eirel.db import first_line
-from eirel.problems import Invalid, NotFound, Problem
+from eirel.db.sql import first_line
+from eirel.values.problems import Invalid, NotFound, Problem
 
 logger = logging.getLogger(__name__)
 

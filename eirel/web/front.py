@@ -19,9 +19,9 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpResponse
 from django.urls import Resolver404, ResolverMatch, get_resolver
 
-from eirel.problems import Invalid, Problem
-from eirel.request_ids import current_request_id, new_request_id
-from eirel.tuning import tune_interpreter
+from eirel.runtime.interpreter import tune_interpreter
+from eirel.values.problems import Invalid, Problem
+from eirel.values.request_ids import current_request_id, new_request_id
 from eirel.web.errors import problem_response
 
 Message = dict[str, Any]
@@ -44,8 +44,12 @@ class CallerLeft(Exception):
 
 
 class Front:
-    def __init__(self, wsgi: Any, *, body_limits: Mapping[str, int], on_startup: Hook, on_shutdown: Hook) -> None:
+    def __init__(
+        self, wsgi: Any, *, lean_urls: str, body_limits: Mapping[str, int], on_startup: Hook, on_shutdown: Hook
+    ) -> None:
         self.ordinary: Any = WSGIMiddleware(wsgi, workers=THREADS)
+        # Ordinary Django loads its URLs, and NumPy with them, only when it is first called.
+        self.lean_urls = lean_urls
         self.body_limits = body_limits
         self.on_startup = on_startup
         self.on_shutdown = on_shutdown
@@ -75,7 +79,7 @@ class Front:
             # A large body is left to its view, which checks the caller before it reads.
             return await self.hand_over(scope, receive, send, tag, is_unread=True)
         body = await read_body(receive, limit)
-        if match := loop_view(path):
+        if match := loop_view(self.lean_urls, path):
             request = ASGIRequest(scope, io.BytesIO())
             request._body = body
             return await respond(await match.func(request, **match.kwargs), send, tag)
@@ -106,7 +110,7 @@ class Front:
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
-        loop_view("/")  # Imports every view before the first call.
+        loop_view(self.lean_urls, "/")  # Imports the lean views before the first call.
         await self.on_startup()
         tune_interpreter()
         await send({"type": "lifespan.startup.complete"})
@@ -116,9 +120,9 @@ class Front:
 
 
 @lru_cache(maxsize=256)
-def loop_view(path: str) -> ResolverMatch | None:
+def loop_view(urls: str, path: str) -> ResolverMatch | None:
     try:
-        match = get_resolver().resolve(path)
+        match = get_resolver(urls).resolve(path)
     except Resolver404:
         return None
     return match if getattr(getattr(match.func, "cls", None), "view_is_async", False) else None

@@ -13,8 +13,8 @@ from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from eirel.loop import in_database_thread
-from eirel.problems import Invalid, Problem
+from eirel.runtime.event_loop import in_database_thread
+from eirel.values.problems import Invalid, Problem
 from eirel.web.access import is_from_open_network
 from eirel.web.errors import as_problem, problem_response
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from annotation.models import Gold, Label
 from eirel.models import Role, User
 from evals.console.pages import page_of, show
-from judges.metrics import all_scales
+from judges.definitions.declarations import all_scales
 
 ITEMS_COMPARED = 10_000
 

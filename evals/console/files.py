@@ -10,12 +10,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
-from annotation.files import KINDS, export, import_labels
-from eirel.audit import audit
+from annotation.files.labels import KINDS, export, import_labels
+from eirel.accounts.audit import audit
 from eirel.files.staging import Imported
 from eirel.files.writing import FORMATS
-from eirel.inputs import MAX_NAME_LENGTH, tidy_name
-from eirel.problems import Invalid
+from eirel.values.inputs import MAX_NAME_LENGTH, tidy_name
+from eirel.values.problems import Invalid
 from evals.console.pages import show
 from judges.files.items import ItemOptions, import_items
 from judges.files.verdicts import import_verdicts

@@ -7,10 +7,11 @@ from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from eirel import pulse
-from evals import budget, readings
+from eirel.db import heartbeats
 from evals.console.pages import page_of, show
-from evals.console.standings import TONES, Row, standings
+from evals.console.rows import TONES, Row, subject_rows
+from evals.monitoring import budget
+from evals.validation import readings
 from judges.models import Batch, DailySpend, Item, Purpose
 
 SUBJECTS_SHOWN = 12
@@ -19,7 +20,7 @@ OPEN = [Batch.Status.QUEUED, Batch.Status.RUNNING, Batch.Status.PAUSED]
 
 
 def front_page(request: HttpRequest) -> HttpResponse:
-    rows, damage = standings()
+    rows, damage = subject_rows()
     # By status, paused batches sort first.
     batches = list(Batch.objects.filter(status__in=OPEN).order_by("status", "created_at")[:BATCHES_SHOWN])
     return show(
@@ -49,7 +50,7 @@ def calls_today() -> dict[str, Any]:
 def background_work() -> dict[str, Any]:
     usd, unpriced_calls = budget.spent_today()
     return {
-        "worker_runs": pulse.WORKER in pulse.alive(),
+        "worker_runs": heartbeats.WORKER in heartbeats.alive(),
         "loop_is_on": settings.AUTO_VALIDATE,
         "next_look": readings.next_trigger(),
         "usd": usd,
@@ -60,7 +61,7 @@ def background_work() -> dict[str, Any]:
 
 
 def subjects_page(request: HttpRequest) -> HttpResponse:
-    rows, damage = standings()
+    rows, damage = subject_rows()
     asked = {name: request.GET.get(name, "").strip() for name in ("q", "state", "metric")}
     words = asked["q"].casefold().split()
 

@@ -9,8 +9,8 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from evals.promotion import Kind
-from evals.records import Record
+from evals.validation.promotion import Kind
+from evals.validation.records import Record
 
 MARKED = {Kind.PROMOTED.value: "good", Kind.REPROMOTED.value: "good", Kind.DEMOTED.value: "bad"}
 

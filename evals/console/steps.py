@@ -3,10 +3,10 @@
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
-from annotation.progress import PoolProgress
-from eirel.floors import Floors
-from eirel.formats import counted
-from evals.promotion import State
+from annotation.floors import Floors
+from annotation.queue.progress import PoolProgress
+from eirel.values.formats import counted
+from evals.validation.promotion import State
 
 Reading = dict[str, Any]
 

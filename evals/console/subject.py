@@ -8,15 +8,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from evals import lazy, readings
 from evals.console import plots
 from evals.console.pages import page_of, show
-from evals.console.standings import standings
+from evals.console.rows import subject_rows
 from evals.console.steps import Reading
-from evals.disagreements import describe, disagreements
-from evals.evidence import Evidence
-from evals.gate import Counts
-from evals.records import read_record
+from evals.decisions import estimates
+from evals.stats import risk
+from evals.validation import readings, runs
+from evals.validation.disagreements import describe, disagreements
+from evals.validation.evidence import Evidence
+from evals.validation.gate import Counts
+from evals.validation.records import read_record
 from judges.models import Subject
 
 RUNS_PLOTTED = 100
@@ -36,9 +38,9 @@ class Floor(NamedTuple):
 
 def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
-    (row,), damage = standings(subject)
+    (row,), damage = subject_rows(subject)
     evidence, reading = Evidence.of(subject), row.reading
-    curve = lazy.risk.risk_coverage_curve(*evidence.confidence_and_error)
+    curve = risk.risk_coverage_curve(*evidence.confidence_and_error)
     return show(
         request,
         "subject",
@@ -47,7 +49,7 @@ def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
         row=row,
         reading=reading,
         damage=damage,
-        is_stale=lazy.validation.changed_subjects().filter(id=subject.id).exists(),
+        is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
         floors=floors(reading, evidence.counts),
         counts=evidence.counts,
         classes=evidence.gold.classes,
@@ -56,7 +58,7 @@ def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
         history=plots.kappa_history(latest_runs(subject), settings.FLOORS.judge_kappa_floor),
         risk=plots.risk_and_coverage(curve, reading["selective_risk"] or {}, settings.MAX_RISK),
         max_risk=settings.MAX_RISK,
-        estimate=lazy.estimates.estimate(evidence),
+        estimate=estimates.estimate(evidence),
         traffic=traffic_shares(reading["anchor"]) if reading["anchor"] else [],
         events=subject.events.order_by("-id")[:EVENTS_SHOWN],
     )
@@ -112,14 +114,14 @@ def traffic_shares(anchor: dict[str, Any]) -> list[tuple[str, float | None, floa
 
 
 def latest_runs(subject: Subject) -> list[plots.PlottedRun]:
-    runs = subject.runs.order_by("-id").values_list("at", "record", "event__kind")[:RUNS_PLOTTED]
-    return [plots.PlottedRun(at, read_record(record) or {}, kind or "") for at, record, kind in runs][::-1]
+    latest = subject.runs.order_by("-id").values_list("at", "record", "event__kind")[:RUNS_PLOTTED]
+    return [plots.PlottedRun(at, read_record(record) or {}, kind or "") for at, record, kind in latest][::-1]
 
 
 @require_POST
 def validate_now(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
-    lazy.validation.validate_on_request(subject, request.user.get_username())
+    runs.validate_on_request(subject, request.user.get_username())
     if refusals := readings.reading_of(subject)["refusals"]:
         messages.warning(request, f"The run was refused. {refusals[0]['text']}")
     else:

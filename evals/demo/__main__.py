@@ -6,7 +6,7 @@ import sys
 import django
 from django.conf import settings
 
-from eirel.simulation import is_simulated
+from eirel.runtime.demo_marker import is_simulated
 
 if __name__ == "__main__":
     if not is_simulated() or settings.DATABASES["default"]["NAME"] != settings.DATA_DIR / "db.sqlite3":

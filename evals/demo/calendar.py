@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db import transaction
 from django.db.models import DateTimeField, F
 
-from eirel.formats import json_text, rfc3339
+from eirel.values.formats import json_text, rfc3339
 from evals.models import Run, Standing
 from judges.models import DailySpend
 

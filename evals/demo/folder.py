@@ -5,8 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from eirel.problems import Invalid
-from eirel.simulation import MARKER, SIMULATED_NOTE
+from eirel.runtime.demo_marker import MARKER, SIMULATED_NOTE
+from eirel.values.problems import Invalid
 
 # Celery reads its broker from the environment too, ahead of our settings.
 OPERATORS_VARIABLES = ("EIREL_", "EIRETES_", "DJANGO_", "CELERY_")

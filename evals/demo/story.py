@@ -6,28 +6,30 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 
-from annotation import labels, queue
+from annotation.labels import labelling
 from annotation.models import Source
-from annotation.progress import set_target
-from eirel.db import atomically
-from eirel.first_start import create_first_admin, prepare_database
-from eirel.loop import run_on_loop
+from annotation.queue import leases
+from annotation.queue.progress import set_target
+from eirel.accounts.first_admin import create_first_admin
+from eirel.db.migrating import prepare_database
+from eirel.db.sql import atomically
 from eirel.models import Role, User
-from evals import loop
+from eirel.runtime.event_loop import run_on_loop
 from evals.demo.calendar import let_a_day_pass
 from evals.demo.cases import ARITHMETIC, COMPARISONS, GEOGRAPHY, Case, cases_in
 from evals.models import Event
-from evals.outside_verdicts import record_verdicts
-from evals.promotion import Kind
+from evals.monitoring import loop
+from evals.validation.promotion import Kind
 from judges import ledger
-from judges.background import grade_all, records_of
 from judges.batches import control
 from judges.batches.runner import Runner
-from judges.calls import find_judge
-from judges.grading import Job
+from judges.definitions.scales import OUTCOME, PREFERENCE
+from judges.definitions.subjects import pool_id
+from judges.files.outside_verdicts import record_verdicts
+from judges.grading.background import grade_all, records_of
+from judges.grading.calls import find_judge
+from judges.grading.jobs import Job
 from judges.models import Purpose
-from judges.scales import OUTCOME, PREFERENCE
-from judges.subjects import pool_id
 
 DAYS = 14
 PAIRS_START, VENDOR_GOES_BAD, SUMS_START = 4, 11, 13
@@ -113,9 +115,11 @@ class Story:
 
     def label(self, segment: str, shares: dict[User, int]) -> None:
         for annotator, count in shares.items():
-            req_ids = [item["req_id"] for item in queue.claim(annotator, count, Source.RANDOM, segment).items]
-            labels.submit([{"req_id": req_id, "label": self.opinion(req_id)} for req_id in req_ids], annotator.username)
-            queue.release(annotator, req_ids)
+            req_ids = [item["req_id"] for item in leases.claim(annotator, count, Source.RANDOM, segment).items]
+            labelling.submit(
+                [{"req_id": req_id, "label": self.opinion(req_id)} for req_id in req_ids], annotator.username
+            )
+            leases.release(annotator, req_ids)
 
     def opinion(self, req_id: str) -> str:
         case = self.judged[req_id]

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils.html import format_html
 
 from eirel.admin import cells
-from eirel.formats import counted
+from eirel.values.formats import counted
 from evals.console.plots import position
 from judges.admin import batches
 

@@ -5,14 +5,14 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from eirel.accounts.audit import audit
 from eirel.admin.base import ConsoleAdmin
 from eirel.admin.cells import badges, code, column, excerpt
-from eirel.audit import audit
-from judges.metrics import MAX_LABELS, declare
+from judges.definitions.declarations import MAX_LABELS, declare
+from judges.definitions.rubrics import save_rubric
+from judges.definitions.scales import BUILT_IN
 from judges.models import Metric, Rubric
 from judges.models.definitions import is_label
-from judges.rubrics import save_rubric
-from judges.scales import BUILT_IN
 
 LABELS = column("Labels", lambda row: badges(row.labels))
 

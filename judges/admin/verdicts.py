@@ -8,8 +8,8 @@ from eirel.admin.base import LedgerAdmin
 from eirel.admin.cells import absent, badge, column, dollars, excerpt, figure, link, passage, when
 from eirel.admin.listing import Choice, Exact
 from judges.admin.about_items import ITEM, item_named
+from judges.ledger.records import ABSTENTIONS
 from judges.models import Purpose, Verdict
-from judges.records import ABSTENTIONS
 
 # Only a verdict's own page reads these, and each can be large.
 BULKY = ("votes", "detail", "raw_reply")

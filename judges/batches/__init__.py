@@ -1,0 +1,1 @@
+"""Many calls that a worker judges while nobody waits."""

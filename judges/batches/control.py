@@ -6,13 +6,13 @@ from django.conf import settings
 from django.db import transaction
 from pydantic import BeforeValidator, Field
 
-from eirel.audit import audit
-from eirel.db import insert, take_turns
-from eirel.inputs import Input, Name
+from eirel.accounts.audit import audit
+from eirel.db.sql import insert, take_turns
 from eirel.models import User
-from eirel.problems import Invalid, NotFound, Problem
-from eirel.wakeups import wake
-from judges.calls import Judge, find_judge
+from eirel.runtime.wakeups import wake
+from eirel.values.inputs import Input, Name
+from eirel.values.problems import Invalid, NotFound, Problem
+from judges.grading.calls import Judge, find_judge
 from judges.models import Batch, BatchItem
 
 MAX_ITEMS = 10_000

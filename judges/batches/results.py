@@ -6,11 +6,11 @@ from typing import Any
 
 import orjson
 
-from eirel.db import chunks
-from eirel.formats import json_text, rfc3339
-from eirel.problems import Invalid, NotFound, Problem
+from eirel.db.sql import chunks
+from eirel.values.formats import json_text, rfc3339
+from eirel.values.problems import Invalid, NotFound, Problem
+from judges.definitions.kinds.outcome import HINTS
 from judges.models import Batch, BatchItem, Item
-from judges.roles.outcome import HINTS
 
 EXCERPT_LENGTH = 200
 PAGE = 500

@@ -9,24 +9,24 @@ import time
 import orjson
 from django.db import Error
 
-from eirel.db import first_line
-from eirel.group_writer import GroupWriter
-from eirel.loop import in_database_thread
-from eirel.problems import Problem
-from eirel.wakeups import shutting_down
+from eirel.db.group_writer import GroupWriter
+from eirel.db.sql import first_line
+from eirel.runtime.event_loop import in_database_thread
+from eirel.runtime.wakeups import shutting_down
+from eirel.values.problems import Problem
 from eirel.web.errors import as_problem
-from judges.background import pausing_failure
 from judges.batches import store
-from judges.calls import Call, Judge, find_judge
-from judges.engine import POLL_SECONDS, drive
+from judges.grading.background import pausing_failure
+from judges.grading.calls import Judge, JudgeCall, find_judge
+from judges.grading.dispatch import POLL_SECONDS, drive
 from judges.models import Purpose
-from judges.provider.asking import Patience
+from judges.provider.asking import TimeLimit
 
 logger = logging.getLogger(__name__)
 
 RENEW_SECONDS = store.LEASE.total_seconds() / 4
 
-Work = tuple[store.Leased, Call | Problem, threading.Event]
+Work = tuple[store.Leased, JudgeCall | Problem, threading.Event]
 
 _writer = GroupWriter(store.finish)
 
@@ -63,7 +63,7 @@ class Runner:
         except Problem as problem:
             return problem
 
-    def call_of(self, item: store.Leased, judge: Judge | Problem) -> Call | Problem:
+    def call_of(self, item: store.Leased, judge: Judge | Problem) -> JudgeCall | Problem:
         try:
             return judge if isinstance(judge, Problem) else judge.call(orjson.loads(item.request), Purpose.BATCH)
         except Exception as error:
@@ -80,8 +80,8 @@ class Runner:
         item, call, stop = work
         finished = store.Finished(item, call, [])
         try:
-            if isinstance(call, Call):
-                finished.gradings = await call.grade(Patience(stop=stop))
+            if isinstance(call, JudgeCall):
+                finished.gradings = await call.grade(TimeLimit(stop=stop))
         except Exception as error:
             # Left pending, an item that breaks us would be paid for again and again.
             finished.call = as_problem(error)

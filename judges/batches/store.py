@@ -11,16 +11,16 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from eirel.db import query, slots
-from eirel.formats import json_text
-from eirel.problems import Problem
+from eirel.db.sql import query, slots
+from eirel.values.formats import json_text
+from eirel.values.problems import Problem
 from judges import ledger
-from judges.background import is_postponed, pausing_failure, records_of
-from judges.calls import Call
-from judges.grading import Grading, total_cost
+from judges.grading.background import is_postponed, pausing_failure, records_of
+from judges.grading.calls import JudgeCall
+from judges.grading.jobs import Grading, total_cost
+from judges.grading.responses import respond
+from judges.ledger.records import Trust
 from judges.models import Batch, BatchItem
-from judges.records import Trust
-from judges.responses import respond
 
 LEASE = timedelta(seconds=20)
 PROBE_EVERY = timedelta(seconds=30)
@@ -41,7 +41,7 @@ class Leased:
 class Finished:
     leased: Leased
     # A problem if the request could not even be put to a judge.
-    call: Call | Problem
+    call: JudgeCall | Problem
     gradings: list[Grading]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from judges.terms import MONTHS, Term
+from judges.text.terms import MONTHS, Term
 
 _FILLERS = ("of", "the", "to", "and", "in")
 _MOST_DATES = 64

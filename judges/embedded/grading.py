@@ -9,8 +9,8 @@ from judges.embedded.matching import match_alternative
 from judges.embedded.passage import Passage
 from judges.embedded.reading import Match, Reading
 from judges.embedded.stance import is_refusal, stated_conclusion, worked_result
-from judges.phrases import first_forbidden
-from judges.terms import split_reference, split_terms
+from judges.text.phrases import first_forbidden
+from judges.text.terms import split_reference, split_terms
 
 _PASS = 0.6
 _BEST_FAILING_SUPPORT = 0.59

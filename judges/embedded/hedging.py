@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from judges.embedded.reading import Reading
-from judges.terms import Term, word_set
+from judges.text.terms import Term, word_set
 
 _GUESSING = word_set("maybe perhaps possibly either might could guess")
 _ITEM_OPENERS = _GUESSING | {"or", "is", "was"}

@@ -8,7 +8,7 @@ from judges.embedded.quantities import Quantity, find_quantities, quantity_agree
 from judges.embedded.reading import Match, Reading
 from judges.embedded.stance import implied_polarity, option_letter, polarity
 from judges.embedded.wording import match_words
-from judges.terms import Term, word_set
+from judges.text.terms import Term, word_set
 
 _ASIDE = re.compile(r"\(([^()]*+)\)")
 _OPTION = re.compile(r"\(?([A-J])[).]?")

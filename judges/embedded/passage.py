@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from judges.terms import Term, split_terms, word_set
+from judges.text.terms import Term, split_terms, word_set
 
 NEGATIONS = word_set("not never no neither nor without unlike except")
 _NEGATION_REACH = 4

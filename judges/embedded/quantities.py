@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from judges.embedded.dates import is_year
-from judges.terms import Term, stem, word_set
+from judges.text.terms import Term, stem, word_set
 
 _SIZES = {
     "length": {

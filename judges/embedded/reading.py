@@ -7,7 +7,7 @@ from functools import cached_property
 from judges.embedded.dates import Date, find_dates
 from judges.embedded.passage import NEGATIONS, Passage
 from judges.embedded.quantities import Quantity, find_quantities
-from judges.terms import Term
+from judges.text.terms import Term
 
 _MOST_QUANTITIES = 100
 

@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 
 from judges.embedded.passage import NEGATIONS, Passage
-from judges.normalise import visible
-from judges.terms import Term, word_set
+from judges.text.normalise import visible
+from judges.text.terms import Term, word_set
 
 _REFUSAL = re.compile(
     r"\b(?:i(?: really| honestly)? (?:do not|don't|dont) (?:know|have (?:enough|any|that|the|access|inform))"

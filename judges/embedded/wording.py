@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 
 from judges.embedded.reading import Match, Reading
-from judges.terms import Term, stem, word_set
+from judges.text.terms import Term, stem, word_set
 
 # Words that decorate a name without telling it from another.
 _DECORATION = frozenset(

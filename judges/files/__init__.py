@@ -1,0 +1,1 @@
+"""Items and verdicts in files, and the judging of a file."""

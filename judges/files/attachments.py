@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from eirel.bulk import bulk_load
+from eirel.db.bulk import bulk_load
 from eirel.files.cells import RowAboutItem, prefixed
 from eirel.files.columns import REWRITTEN_NUMBER, Columns
 from eirel.files.reading import Row, column_name
 from eirel.files.staging import Faults, Imported, Reject, Report, staged
-from eirel.problems import Invalid
+from eirel.values.problems import Invalid
+from judges.definitions.declarations import Declarations
+from judges.definitions.scales import BUILT_IN
 from judges.ledger import StoredItem
-from judges.metrics import Declarations
-from judges.scales import BUILT_IN
 
 R = TypeVar("R", bound=RowAboutItem)
 

@@ -9,18 +9,19 @@ from typing import Annotated, Any, NamedTuple
 import orjson
 from pydantic import BeforeValidator, Field
 
-from eirel.bulk import bulk_load
+from eirel.db.bulk import bulk_load
 from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Word, listed, prefixed
 from eirel.files.columns import Columns
 from eirel.files.paging import streamed
 from eirel.files.reading import Cell, Row
 from eirel.files.staging import Faults, Imported, Reject, Report, Stage, staged, unreported
-from eirel.inputs import Instant, Texts
-from eirel.problems import Invalid
+from eirel.values.inputs import Instant, Texts
+from eirel.values.problems import Invalid
 from judges import ledger
+from judges.definitions.content import CONTENT_FIELDS, content_of
+from judges.grading.requests import OracleSource, Turns
+from judges.ledger.records import DEFAULT_SEGMENT, NewItem, now
 from judges.models import Item
-from judges.records import CONTENT_FIELDS, DEFAULT_SEGMENT, NewItem, content_of, now
-from judges.requests import OracleSource, Turns
 
 HEADER = [("question",), ("answer", "answers", "answer_a")]
 ANSWER_COLUMNS = ("answer", "answer_a", "answer_b")

@@ -12,26 +12,27 @@ import orjson
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
+from eirel.db.group_writer import GroupWriter
 from eirel.files.cells import amount, listed
 from eirel.files.reading import Cell, Row
 from eirel.files.staging import Report, Stage, empty_stage, staged
-from eirel.formats import json_text
-from eirel.group_writer import GroupWriter
-from eirel.loop import run_on_loop, start_on_loop
-from eirel.problems import Invalid, Problem
-from eirel.tuning import tune_interpreter
+from eirel.runtime.event_loop import run_on_loop, start_on_loop
+from eirel.runtime.interpreter import tune_interpreter
+from eirel.values.formats import json_text
+from eirel.values.problems import Invalid, Problem
 from judges import ledger
-from judges.background import is_postponed, pausing_failure, records_of
-from judges.calls import Call, Judge
-from judges.engine import drive
+from judges.definitions.content import CONTENT_FIELDS
 from judges.files.items import HEADER, READ_COLUMNS, FileItem, ItemOptions, flattened, store_staged
-from judges.grading import Grading, Job, grade, together, total_cost
+from judges.grading.background import is_postponed, pausing_failure, records_of
+from judges.grading.calls import Judge, JudgeCall
+from judges.grading.dispatch import drive
+from judges.grading.jobs import Grading, Job, grade, together, total_cost
+from judges.grading.responses import respond
+from judges.ledger.records import Trust
 from judges.models import Purpose, Verdict
-from judges.models.ledger import IS_STANDING
-from judges.provider.asking import Patience, close_provider, warm_up
+from judges.models.ledger import IS_LATEST
+from judges.provider.asking import TimeLimit, close_provider, warm_up
 from judges.provider.failures import JudgeFailure
-from judges.records import CONTENT_FIELDS, Trust
-from judges.responses import respond
 
 # The text of the items in hand, of which judging holds several copies.
 MAX_HELD_BYTES = 32 * 2**20
@@ -42,7 +43,7 @@ class Line:
     index: int
     size: int
     item_id: str
-    call: Call
+    call: JudgeCall
     # For each job, its earlier grading if this judge version has already done it.
     earlier: list[Grading | None]
     trust: dict[str, Trust]
@@ -83,7 +84,7 @@ class FileJudging:
         self._call(item, extras)
         return "", (item, extras)
 
-    def _call(self, item: FileItem, extras: dict[str, Any]) -> Call:
+    def _call(self, item: FileItem, extras: dict[str, Any]) -> JudgeCall:
         if item.content is None:
             raise Invalid("question: is required")
         content = orjson.loads(item.content)
@@ -119,7 +120,7 @@ class FileJudging:
         subject_ids = {subject.id for job in jobs for subject in job.subjects.values()}
         items |= ledger.find_items({job.item.req_id for job in jobs} - items.keys())
         stored: dict[int, list[Verdict]] = defaultdict(list)
-        standing = Verdict.objects.filter(RawSQL(IS_STANDING, (), BooleanField())).defer("raw_reply")
+        standing = Verdict.objects.filter(RawSQL(IS_LATEST, (), BooleanField())).defer("raw_reply")
         for verdict in standing.filter(item__in=[item.pk for item in items.values()]):
             stored[verdict.item_id].append(verdict)
         trust = ledger.trust_in(subject_ids)
@@ -146,7 +147,7 @@ class FileJudging:
 
     async def _judge_line(self, line: Line, results: Stage) -> None:
         undone = [job for job, earlier in zip(line.call.jobs, line.earlier, strict=True) if earlier is None]
-        fresh = await together([grade(job, Patience(stop=self._stop)) for job in undone]) if undone else []
+        fresh = await together([grade(job, TimeLimit(stop=self._stop)) for job in undone]) if undone else []
         self.pause = self.pause or pausing_failure(fresh)
         if self.pause:
             self._stop.set()

@@ -17,15 +17,15 @@ from eirel.files.history import news
 from eirel.files.paging import streamed
 from eirel.files.reading import Cell
 from eirel.files.staging import Imported, Reject, Report, unreported
-from eirel.inputs import storable, without_nul
-from eirel.problems import Invalid
+from eirel.values.inputs import storable, without_nul
+from eirel.values.problems import Invalid
 from judges import ledger
+from judges.definitions.declarations import Declarations, declared_labels
+from judges.definitions.scales import default_metric
+from judges.definitions.subjects import subject_at
 from judges.files.attachments import import_attachments, known_item
-from judges.metrics import Declarations, declared_labels
+from judges.ledger.records import NewVerdict
 from judges.models import Purpose, Verdict
-from judges.records import NewVerdict
-from judges.scales import default_metric
-from judges.subjects import subject_at
 
 HEADER = [("item_id", "req_id"), ("judge",), ("label",)]
 COPIED = ["confidence", "score", "cost_usd", "calls", "prompt_tokens", "completion_tokens", "latency_ms"]

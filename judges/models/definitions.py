@@ -2,7 +2,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 
-from judges.scales import BUILT_IN, Scale
+from judges.definitions.scales import BUILT_IN, Scale
 
 RESERVED_NAMES = {"eval", "multi", "pairwise", "task"}
 

@@ -87,7 +87,7 @@ class Subject(models.Model):
 
 
 # True of each item's latest evidence, for each subject and order.
-IS_STANDING = """judges_verdict.is_evidence AND NOT EXISTS (
+IS_LATEST = """judges_verdict.is_evidence AND NOT EXISTS (
     SELECT 1 FROM judges_verdict later
     WHERE later.item_id = judges_verdict.item_id AND later.subject_id = judges_verdict.subject_id
     AND later.swapped = judges_verdict.swapped AND later.is_evidence

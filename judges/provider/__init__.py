@@ -1,0 +1,1 @@
+"""Asks a model over HTTP, and reads its reply."""

@@ -14,11 +14,11 @@ from typing import Any, Generic, TypeVar
 from django.conf import settings
 
 from judges.provider.dialect import Dialect, Wording
-from judges.provider.door import Door
 from judges.provider.failures import JudgeFailure
 from judges.provider.limiter import Limiter
 from judges.provider.prices import Meter
 from judges.provider.replies import read_completion, verdict_object
+from judges.provider.stagger import Stagger
 
 logger = logging.getLogger(__name__)
 
@@ -35,14 +35,14 @@ ALERT_EVERY_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Patience:
+class TimeLimit:
     """A live call has one deadline. Background work has none, and runs until it is told to stop."""
 
     deadline: float = math.inf
     stop: threading.Event | None = None
 
     @classmethod
-    def for_live_call(cls) -> "Patience":
+    def for_live_call(cls) -> "TimeLimit":
         # The caller's own timeout is the same setting, and it retries a 504 but not a timeout.
         timeout = settings.JUDGE_TIMEOUT_SECONDS
         return cls(time.monotonic() + timeout - min(1.0, timeout * 0.15))
@@ -69,7 +69,7 @@ class Provider:
 
         self.client = Client()
         self.limiter = Limiter(settings.JUDGE_CONCURRENCY)
-        self.door = Door()
+        self.stagger = Stagger()
         self.dialects: dict[str, Dialect] = {}
         # When the latest call that got an answer was sent.
         self.last_working = -math.inf
@@ -108,31 +108,31 @@ class Question(Generic[T]):
     """`read` turns the model's object into a result, or into something false if it is not a valid one."""
 
     def __init__(
-        self, model: str, wording: Wording, read: Callable[[dict[str, Any]], T], meter: Meter, patience: Patience
+        self, model: str, wording: Wording, read: Callable[[dict[str, Any]], T], meter: Meter, time_limit: TimeLimit
     ) -> None:
         self.provider = current_provider()
         self.dialect = self.provider.dialects.setdefault(model, Dialect(model))
         self.wording = wording
         self.read = read
         self.meter = meter
-        self.patience = patience
+        self.time_limit = time_limit
         self.failures: Counter[str] = Counter()
         self.failing_since = math.inf
         self.last_failure = ""
 
     async def ask(self) -> T:
         limiter = self.provider.limiter
-        if limiter.waiting >= MAX_WAITING and self.patience.is_live:
+        if limiter.waiting >= MAX_WAITING and self.time_limit.is_live:
             raise JudgeFailure("overloaded")
         while True:
             await self._take_slot()
             try:
-                await self.provider.door.enter()
+                await self.provider.stagger.enter()
                 return await self._attempt()
             except JudgeFailure as failure:
                 if (pause := self._pause_after(failure)) is None:
                     self.provider.alert(failure)
-                    if failure.name == "timeout" and self.patience.is_live and self.failures["unreadable"]:
+                    if failure.name == "timeout" and self.time_limit.is_live and self.failures["unreadable"]:
                         # The judge spent the time on replies that it spoiled, which is no outage.
                         raise JudgeFailure("unreadable") from None
                     raise
@@ -143,24 +143,24 @@ class Question(Generic[T]):
 
     async def _take_slot(self) -> None:
         limiter = self.provider.limiter
-        if limiter.has_room or not self.patience.is_live:
+        if limiter.has_room or not self.time_limit.is_live:
             return await limiter.acquire(is_retry=bool(self.last_failure))
         try:
-            async with asyncio.timeout(self.patience.seconds_left):
+            async with asyncio.timeout(self.time_limit.seconds_left):
                 await limiter.acquire(is_retry=bool(self.last_failure))
         except TimeoutError:
             raise JudgeFailure(self.last_failure or "overloaded") from None
 
     async def _attempt(self) -> T:
         while True:
-            if self.patience.is_stopped:
+            if self.time_limit.is_stopped:
                 raise JudgeFailure("interrupted")
             request = self.dialect.request(self.wording)
             try:
                 return await self._exchange(request)
             except JudgeFailure as failure:
                 if failure.name in {"rate_limited", "unavailable"}:
-                    self.provider.limiter.note_refusal(share_to_keep=1 if self.patience.is_live else BACKGROUND_SHARE)
+                    self.provider.limiter.note_refusal(share_to_keep=1 if self.time_limit.is_live else BACKGROUND_SHARE)
                 if failure.name in {"rejected", "too_long"} and self.wording.tokens_factor > 1:
                     raise JudgeFailure("too_long") from None  # The model has no room for a longer reply.
                 if failure.name != "rejected" or not self.dialect.adapt(request, failure.provider_text):
@@ -170,11 +170,11 @@ class Question(Generic[T]):
         provider, sent, answers = self.provider, time.monotonic(), self.provider.limiter.answers
         provider.limiter.calling += 1
         try:
-            async with asyncio.timeout(min(self.patience.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
+            async with asyncio.timeout(min(self.time_limit.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
                 body = await provider.client.complete(request)
         except TimeoutError:
             self.meter.add(None, None)  # It may well be billed.
-            is_crowded = not self.patience.is_live and provider.limiter.note_timeout(sent, answers)
+            is_crowded = not self.time_limit.is_live and provider.limiter.note_timeout(sent, answers)
             raise JudgeFailure("crowded_out" if is_crowded else "timeout") from None
         finally:
             provider.limiter.calling -= 1
@@ -201,16 +201,16 @@ class Question(Generic[T]):
         if tries >= failure.kind.tries and not self._outlasts(failure, now):
             return None
         if not failure.kind.backs_off:
-            return 0 if self.patience.seconds_left > 0 else None
+            return 0 if self.time_limit.seconds_left > 0 else None
         backoff = min(MAX_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, 10))
         pause = failure.wait + backoff * random.uniform(0.5, 1)
-        if not self.patience.is_live:
+        if not self.time_limit.is_live:
             return min(pause, OUTAGE_SECONDS)
-        return pause if pause < self.patience.seconds_left else None
+        return pause if pause < self.time_limit.seconds_left else None
 
     def _outlasts(self, failure: JudgeFailure, now: float) -> bool:
         """Background work waits out a provider that is down or full, but not a fault of its own item."""
-        if self.patience.is_live or not failure.kind.backs_off:
+        if self.time_limit.is_live or not failure.kind.backs_off:
             return False
         last_working = self.provider.last_working
         if failure.name == "rate_limited":
@@ -221,5 +221,5 @@ class Question(Generic[T]):
 
     async def _sleep(self, seconds: float) -> None:
         until = time.monotonic() + seconds
-        while not self.patience.is_stopped and (left := until - time.monotonic()) > 0:  # noqa: ASYNC110
+        while not self.time_limit.is_stopped and (left := until - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(min(left, 0.25))

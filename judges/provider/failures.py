@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from eirel.problems import Problem
+from eirel.values.problems import Problem
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,7 @@ def test_redis_killed_in_a_batch(distributed, provider, redis):
     wait_for(lambda: distributed.get(batch)["done"] == 300)
     redis.start()
     wait_for(lambda: distributed.get(f"{BATCHES}/{late['id']}")["done"] == 1)
-    distributed.sql("DELETE FROM eirel_pulse")
+    distributed.sql("DELETE FROM eirel_heartbeat")
     distributed.wait_until_ready()
     assert provider.calls == 301
 

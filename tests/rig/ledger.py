@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
-from annotation import labels
+from annotation.labels import labelling
 from judges import ledger
-from judges.records import NewItem, NewVerdict, Record
-from judges.subjects import SubjectKey
+from judges.definitions.subjects import SubjectKey
+from judges.ledger.records import NewItem, NewVerdict, Record
 
 
 def subject(metric="outcome", segment="default", judge="outside", model="m1"):
@@ -32,7 +32,7 @@ def judge(given, key=None, start=0, **fields):
 
 def label(annotator, given, start=0, segment="default", **fields):
     rows = [{"req_id": name(number, segment), "label": word, **fields} for number, word in enumerate(given, start)]
-    assert labels.submit(rows, annotator).document()["rejected"] == []
+    assert labelling.submit(rows, annotator).document()["rejected"] == []
 
 
 def truth(count, classes=("correct", "wrong")):

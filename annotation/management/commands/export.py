@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.files import KINDS, export
-from eirel import commands
-from eirel.audit import COMMAND_LINE
+from annotation.files.labels import KINDS, export
+from eirel.accounts.audit import COMMAND_LINE
 from eirel.files.writing import FORMATS, format_of
+from eirel.terminal import commands
 
 
 class Command(commands.Command):

@@ -1,4 +1,4 @@
-from annotation.files import import_labels
+from annotation.files.labels import import_labels
 from judges.management.commands import import_verdicts
 
 

@@ -3,8 +3,8 @@ from typing import Literal
 
 from config.openapi.shapes.common import Problem, Shape
 from config.openapi.shapes.judges import EvalVerdict, MultiVerdict, PairwiseVerdict, RubricVerdict, TaskVerdict
-from eirel.inputs import Amount, Share
-from judges.composite import FailureMode, Outcome
+from eirel.values.inputs import Amount, Share
+from judges.composite.score import FailureMode, Outcome
 
 
 class Batch(Shape):

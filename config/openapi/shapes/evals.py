@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from config.openapi.shapes.common import ABSENT, Shape
-from eirel.inputs import Amount, Share
-from evals.promotion import Kind, State
+from eirel.values.inputs import Amount, Share
+from evals.validation.promotion import Kind, State
 
 Interval = Annotated[list[float], Field(min_length=2, max_length=2, description="`[low, high]`, at 95%.")]
 

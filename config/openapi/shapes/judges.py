@@ -3,9 +3,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from config.openapi.shapes.common import ABSENT, Shape
-from eirel.inputs import Amount, Share
-from judges.composite import FailureMode, Outcome
-from judges.roles.outcome import MAX_GUIDANCE
+from eirel.values.inputs import Amount, Share
+from judges.composite.score import FailureMode, Outcome
+from judges.definitions.kinds.outcome import MAX_GUIDANCE
 
 Switch = Annotated[Share, Field(description="0 if it knocked the score out, otherwise 1.")]
 Mark = Annotated[int, Field(ge=0, le=5)]

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from eirel import commands
-from eirel.backups import back_up
+from eirel.db.backups import back_up
+from eirel.terminal import commands
 
 
 class Command(commands.Command):

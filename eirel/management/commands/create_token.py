@@ -5,12 +5,12 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from eirel import commands
-from eirel.audit import COMMAND_LINE
+from eirel.accounts.audit import COMMAND_LINE
+from eirel.accounts.tokens import issue_token
+from eirel.accounts.users import user_with_at_least
 from eirel.models import SCOPES, Role
-from eirel.problems import Invalid
-from eirel.tokens import issue_token
-from eirel.users import user_with_at_least
+from eirel.terminal import commands
+from eirel.values.problems import Invalid
 
 
 class Command(commands.Command):

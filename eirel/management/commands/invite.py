@@ -4,11 +4,11 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from eirel import commands
-from eirel.audit import COMMAND_LINE
-from eirel.invitations import invitation_path
+from eirel.accounts.audit import COMMAND_LINE
+from eirel.accounts.invitations import invitation_path
+from eirel.accounts.users import user_with_at_least
 from eirel.models import Role
-from eirel.users import user_with_at_least
+from eirel.terminal import commands
 
 
 class Command(commands.Command):

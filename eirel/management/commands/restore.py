@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from eirel import commands
-from eirel.backups import restore
+from eirel.db.backups import restore
+from eirel.terminal import commands
 
 
 class Command(commands.Command):

@@ -10,9 +10,9 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-from eirel import commands
-from eirel.first_start import create_first_admin
-from eirel.processes import Supervisor, load_application
+from eirel.accounts.first_admin import create_first_admin
+from eirel.runtime.processes import Supervisor, load_application
+from eirel.terminal import commands
 
 MAX_CONNECTIONS = 8192
 STDERR_HANDLER = {"class": "logging.StreamHandler", "stream": "ext://sys.stderr"}

@@ -6,8 +6,8 @@ from typing import Any
 
 from celery.exceptions import SecurityWarning
 
-from eirel import commands
-from eirel.processes import stop_with_parent
+from eirel.runtime.processes import stop_with_parent
+from eirel.terminal import commands
 
 
 class Command(commands.Command):

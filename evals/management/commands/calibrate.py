@@ -6,17 +6,17 @@ import orjson
 from django.conf import settings
 from django.core.management import CommandError
 
-from eirel import commands
 from eirel.files.reading import Row
 from eirel.files.staging import staged
-from eirel.formats import json_text
-from eirel.problems import Invalid
-from eirel.tables import figure, interval
-from evals.trials import calibrate
-from judges.calls import find_judge
+from eirel.terminal import commands
+from eirel.terminal.tables import figure, interval
+from eirel.values.formats import json_text
+from eirel.values.problems import Invalid
+from evals.improving.trials import calibrate
+from judges.definitions.kinds import EVAL, PAIRWISE, JudgeKind
 from judges.files.items import HEADER, ItemOptions
-from judges.grading import Job
-from judges.roles import EVAL, PAIRWISE, Role
+from judges.grading.calls import find_judge
+from judges.grading.jobs import Job
 
 
 class Command(commands.Command):
@@ -39,7 +39,7 @@ class Command(commands.Command):
         self.stdout.write(json_text(result) if json else "\n".join(summary(result)))
 
 
-def jobs_of(row: Row, role: Role | None, model: str) -> list[Job]:
+def jobs_of(row: Row, role: JudgeKind | None, model: str) -> list[Job]:
     item = ItemOptions().read(row.fields).as_new()
     if item.content is None:
         raise Invalid("question: is required")

@@ -5,13 +5,14 @@ from django.core.management import CommandError
 from django.db.models import Exists, OuterRef
 
 from annotation.models import Gold
-from eirel import commands
-from eirel.formats import json_text
-from eirel.tables import UNMEASURED, figure, interval, plain, table
-from evals.trials import compare
-from judges.calls import find_judge, roles_by_judge_id
+from eirel.terminal import commands
+from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
+from eirel.values.formats import json_text
+from evals.improving.trials import compare
+from judges.definitions.kinds import JudgeKind
+from judges.definitions.rubrics import kinds_by_judge_id
+from judges.grading.calls import find_judge
 from judges.models import Pool
-from judges.roles import Role
 
 HEADINGS = ["model", "n", "no verdict", "kappa", "95% interval", "difference", "95% interval", "cost $", "median ms"]
 
@@ -30,7 +31,7 @@ class Command(commands.Command):
     def handle(self, *_: Any, model: list[str], role: str | None, limit: int | None, **options: Any) -> None:
         if limit is not None and limit < 1:
             raise CommandError("--limit must be at least 1.")
-        roles = [find_judge(role).role] if role else list(roles_by_judge_id().values())
+        roles = [find_judge(role).role] if role else list(kinds_by_judge_id().values())
         admitted = Gold.objects.filter(pool=OuterRef("id"), is_sampled=True).exclude(majority="")
         chosen = {name: options[name] for name in ("metric", "segment") if options[name]}
         pools = Pool.objects.filter(Exists(admitted), **chosen).order_by("metric", "segment")
@@ -48,7 +49,7 @@ class Command(commands.Command):
             self.stdout.write(table(HEADINGS, map(summary, comparison["models"])), ending="\n\n")
 
 
-def first_for(metric: str, roles: list[Role]) -> Role | None:
+def first_for(metric: str, roles: list[JudgeKind]) -> JudgeKind | None:
     return next((role for role in roles if metric in role.metrics({})), None)
 
 

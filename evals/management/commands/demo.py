@@ -9,9 +9,9 @@ import platformdirs
 from django.conf import settings
 from django.core.management import CommandError
 
-from eirel import commands
 from eirel.management.commands.serve import free_address
-from eirel.simulation import SIMULATED_NOTE
+from eirel.runtime.demo_marker import SIMULATED_NOTE
+from eirel.terminal import commands
 from evals.demo.folder import environment_for, take_over
 
 HOST = "127.0.0.1"

@@ -3,12 +3,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from eirel import commands
-from eirel.formats import counted, json_text
-from eirel.tables import UNMEASURED, figure, interval, plain, table
-from evals import readings, webhooks
-from evals.promotion import State
-from evals.validation import validate
+from eirel.terminal import commands
+from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
+from eirel.values.formats import counted, json_text
+from evals.monitoring import webhooks
+from evals.validation import readings
+from evals.validation.promotion import State
+from evals.validation.runs import validate
 from judges.models import Subject
 
 HEADINGS = ["subject", "judge", "model", "metric", "segment", "state", "kappa", "95% interval", "n", "alpha", "flips"]

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from eirel import commands
-from eirel.audit import COMMAND_LINE, audit
+from eirel.accounts.audit import COMMAND_LINE, audit
+from eirel.terminal import commands
 from judges.files.verdicts import import_verdicts
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from eirel import commands
-from eirel.formats import counted
-from judges.calls import find_judge
+from eirel.terminal import commands
+from eirel.values.formats import counted
 from judges.files.items import ItemOptions
 from judges.files.judging import FileJudging
+from judges.grading.calls import find_judge
 from judges.provider.failures import JudgeFailure
 
 

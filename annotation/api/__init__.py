@@ -1,0 +1,1 @@
+"""The routes of the queue and of labels: thin callers."""

@@ -1,0 +1,1 @@
+"""What people said: labels, skips and the gold set."""

@@ -1,0 +1,1 @@
+"""Which items go to whom: the sample, strategies, leases and targets."""

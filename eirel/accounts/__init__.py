@@ -1,0 +1,1 @@
+"""Users, their tokens and invitations, and the audit log."""

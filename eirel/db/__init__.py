@@ -1,0 +1,1 @@
+"""Connections, shared SQL, locks, migrations, backups and the group writer."""

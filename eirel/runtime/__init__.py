@@ -1,0 +1,1 @@
+"""Processes, their event loop and the broker that wakes them."""

@@ -1,0 +1,71 @@
+"""The processes that `serve` runs beside the web server."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+logger = logging.getLogger(__name__)
+
+
+def stop_with_parent(parent: int) -> None:
+    """Shuts this process down if its parent is killed, so that nothing is left behind."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True, name="parent-watch").start()
+
+
+def load_application(module: str) -> Any:
+    """Runs in each web process, before Django is set up."""
+    if parent := multiprocessing.parent_process():
+        stop_with_parent(parent.pid or 0)
+    return import_module(module).application
+
+
+class Supervisor:
+    """Keeps some of our own commands running."""
+
+    def __init__(self, commands: Sequence[str], is_stopping: Callable[[], bool]) -> None:
+        self._children: dict[str, subprocess.Popen[bytes] | None] = dict.fromkeys(commands)
+        self._is_stopping = is_stopping
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._keep_running, daemon=True, name="supervisor")
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self, grace_seconds: float) -> None:
+        self._stopped.set()
+        self._thread.join()
+        for child in filter(None, self._children.values()):
+            try:
+                child.wait(grace_seconds)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
+
+    def _keep_running(self) -> None:
+        # Waiting first also lets the web server have the processor while it starts.
+        while not self._stopped.wait(0.5) and not self._is_stopping():
+            for command, child in self._children.items():
+                if child is None or child.poll() is not None:
+                    if child:
+                        logger.error("The %s ended with code %s; starting it again", command, child.returncode)
+                    self._children[command] = subprocess.Popen(
+                        [sys.executable, "-m", "config", command, f"--parent={os.getpid()}"],
+                        cwd=Path(__file__).parents[2],
+                    )
+        for child in filter(None, self._children.values()):
+            child.terminate()

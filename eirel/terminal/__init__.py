@@ -1,0 +1,1 @@
+"""What the commands share: their base class and their tables."""

@@ -1,0 +1,1 @@
+"""How values and errors are read from callers and written back to them."""

@@ -1,0 +1,1 @@
+"""The routes about judges' trust: thin callers."""

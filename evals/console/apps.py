@@ -1,7 +1,0 @@
-from django.contrib.admin import apps
-
-
-class ConsoleConfig(apps.SimpleAdminConfig):
-    """The URLs load the admin's modules, so that commands need not."""
-
-    default_site = "evals.console.site.Console"

@@ -1,0 +1,1 @@
+"""What the traffic scores once people's labels have corrected the judge."""

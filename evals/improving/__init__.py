@@ -1,0 +1,1 @@
+"""Trying, tuning and cascading: new versions from evidence."""

@@ -1,0 +1,129 @@
+"""Tries models without touching the ledger or the registry."""
+
+import random
+import threading
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+from annotation.labels.gold import GoldSet
+from eirel.files.staging import Report
+from eirel.runtime.event_loop import run_on_loop
+from evals.stats.agreement import cohen_kappa
+from evals.stats.comparison import first_slot_p_value, kappa_difference
+from evals.stats.intervals import kappa_interval, share_interval
+from evals.validation.evidence import confusion_of
+from judges.definitions.kinds import JudgeKind
+from judges.grading.background import grade_all, job_for, pausing_failure
+from judges.grading.jobs import Grading, Job, total_cost
+from judges.ledger.records import NewVerdict
+from judges.models import Item, Pool, Purpose
+from judges.provider.asking import close_provider
+
+READABLE_MARKS = {"pass": 0.98, "marginal": 0.90, "fail": 0.0}
+
+
+def try_jobs(jobs: Sequence[Job], report: Report) -> list[Grading]:
+    """Raises if the provider cannot work at all. One job goes first, to find that out cheaply."""
+    stop = threading.Event()
+    gradings: list[Grading] = []
+
+    def report_overall(stage: str, done: int, total: int | None) -> None:
+        report(stage, len(gradings) + done, len(jobs))
+
+    try:
+        for part in (jobs[:1], jobs[1:]):
+            gradings += grade_all(part, stop, report_overall)
+            if failure := pausing_failure(gradings):
+                raise failure
+    finally:
+        stop.set()
+        run_on_loop(close_provider())
+    return gradings
+
+
+def compare(pool: Pool, role: JudgeKind, models: Sequence[str], limit: int | None, report: Report) -> dict[str, Any]:
+    """Replays a gold set through each model. Differences are from the first one."""
+    gold = GoldSet.of(pool)
+    chosen = random.Random(0).sample(list(gold.admitted), min(limit or len(gold.admitted), len(gold.admitted)))
+    items = list(Item.objects.in_bulk(chosen).values())
+    rows: list[dict[str, Any]] = []
+    first: dict[int, int] = {}
+    for model in models:
+        jobs = {
+            item.pk: job
+            for item in items
+            if (job := job_for(item, role, (model,), Purpose.REPLAY)) and pool.metric in job.subjects
+        }
+        gradings = dict(zip(jobs, try_jobs(list(jobs.values()), report), strict=True))
+        verdicts = {pk: _verdict_on(pool.metric, grading) for pk, grading in gradings.items()}
+        classes = {pk: gold.class_index[verdict.label] for pk, verdict in verdicts.items() if verdict.label}
+        confusion = confusion_of([(gold.admitted[pk], given) for pk, given in classes.items()], len(gold.classes))
+        kappa = cohen_kappa(confusion)
+        both = [pk for pk in classes if pk in first]
+        paired = ([side[pk] for pk in both] for side in (gold.admitted, first, classes))
+        rows.append(
+            {
+                "model": model,
+                "n": len(classes),
+                "no_verdict": len(verdicts) - len(classes),
+                "kappa": None if kappa is None else float(kappa),
+                "kappa_ci": kappa_interval(confusion),
+                "difference": kappa_difference(*paired) if both else None,
+                **_expense(list(gradings.values())),
+            }
+        )
+        first = classes if len(rows) == 1 else first
+    return {"metric": pool.metric, "segment": pool.segment, "gold_revision": gold.revision, "models": rows}
+
+
+def calibrate(jobs: Sequence[Job], report: Report) -> dict[str, Any]:
+    """A pair's two jobs follow each other, the original order first."""
+    gradings = try_jobs(jobs, report)
+    # An outage says nothing about how the model replies.
+    replied = [g for g in gradings if g.unreadable_replies or not any(v.is_outage for v in g.verdicts)]
+    readable = sum(not grading.unreadable_replies and not grading.failure for grading in replied)
+    share = readable / len(replied) if replied else None
+    orders = [grading.verdicts[0] for grading in gradings if grading.job.item.is_pair]
+    return {
+        "model": jobs[0].models[0],
+        "readable": {
+            "first_replies": len(replied),
+            "share": share,
+            "result": next(
+                (name for name, mark in READABLE_MARKS.items() if share is not None and share >= mark), None
+            ),
+        },
+        "provider_errors": len(gradings) - len(replied),
+        "position_bias": _position_bias(orders) if orders else None,
+        **_expense(gradings),
+    }
+
+
+def _position_bias(orders: list[NewVerdict]) -> dict[str, Any]:
+    pairs = [(a.label, b.label) for a, b in zip(orders[::2], orders[1::2], strict=True) if a.label and b.label]
+    flips = sum(original != swapped for original, swapped in pairs)
+    # Labels are in the original order's terms, so in the swapped order the first slot is B.
+    leans = [(original == "A") - (original == "B") + (swapped == "B") - (swapped == "A") for original, swapped in pairs]
+    wins = sum((original == "A") + (swapped == "B") for original, swapped in pairs)
+    decided = sum(label != "tie" for pair in pairs for label in pair)
+    return {
+        "pairs": len(pairs),
+        "flip_rate": flips / len(pairs) if pairs else None,
+        "flip_rate_ci": share_interval(flips, len(pairs)),
+        "first_slot_share": wins / decided if decided else None,
+        # A pair's two verdicts are not independent, so the test counts the pairs that lean to a slot.
+        "first_slot_p_value": first_slot_p_value(sum(lean > 0 for lean in leans), sum(lean < 0 for lean in leans)),
+    }
+
+
+def _verdict_on(metric: str, grading: Grading) -> NewVerdict:
+    return next(verdict for verdict in grading.verdicts if verdict.subject.metric == metric)
+
+
+def _expense(gradings: Sequence[Grading]) -> dict[str, Any]:
+    latencies = [grading.verdicts[0].latency_ms or 0 for grading in gradings if grading.verdicts]
+    return {
+        "cost_usd": total_cost([grading.cost_usd for grading in gradings]),
+        "median_latency_ms": median(latencies) if latencies else None,
+    }

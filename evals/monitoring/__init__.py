@@ -1,0 +1,1 @@
+"""What runs by itself: the loop, anchors, the background budget and webhooks."""

@@ -1,0 +1,35 @@
+"""One tick of automatic validation. It compares revisions, so a lost message heals on the next tick."""
+
+from django.conf import settings
+
+from eirel.db import heartbeats
+from eirel.runtime.wakeups import shutting_down
+from evals.monitoring import anchors, gathering
+from evals.validation import registry
+from evals.validation.readings import LOOP_HEARTBEAT, LOOP_SLACK
+from evals.validation.runs import changed_subjects, validate
+
+
+def tick() -> None:
+    if not settings.AUTO_VALIDATE:
+        heartbeats.stop(LOOP_HEARTBEAT)
+        return
+    heartbeats.beat(LOOP_HEARTBEAT, settings.VALIDATE_EVERY_SECONDS + LOOP_SLACK.total_seconds())
+    registry.observe_new_subjects()
+    _validate_changed()
+    if not gathering.due_for_gathering() and not anchors.due_for_a_look():
+        return
+    # Later ticks go on validating while this one waits on the provider. The lock keeps to one spender.
+    with heartbeats.exclusively("background calls") as is_ours:
+        for find, act in ((gathering.due_for_gathering, gathering.gather), (anchors.due_for_a_look, anchors.look)):
+            for rejudger in find() if is_ours else ():
+                if not shutting_down.is_set():
+                    act(rejudger)
+    _validate_changed()
+
+
+def _validate_changed() -> None:
+    if changed_subjects().exists():
+        with heartbeats.exclusively("validation") as is_ours:
+            if is_ours:
+                validate(changed_subjects(), only_changed=True)

@@ -1,0 +1,1 @@
+"""From evidence to a standing: the gate, promotion and the registry."""

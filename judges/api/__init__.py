@@ -1,0 +1,1 @@
+"""The judge routes: thin callers."""

@@ -1,0 +1,1 @@
+"""The subnet's composite score."""

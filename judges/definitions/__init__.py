@@ -1,0 +1,1 @@
+"""What a judge is: its kind, prompt, version and scale."""

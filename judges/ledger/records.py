@@ -1,0 +1,86 @@
+"""Items and verdicts on their way to the ledger."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Self
+
+import orjson
+
+from judges.definitions.content import Content
+from judges.definitions.subjects import SubjectKey, framed_digest
+
+DEFAULT_SEGMENT = "default"
+# The judge was asked and had no answer. Every other failure is an outage, and says nothing about it.
+ABSTENTIONS = frozenset({"", "unreadable", "declined", "too_long", "no_reference"})
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(slots=True)
+class NewItem:
+    req_id: str
+    segment: str
+    is_pair: bool
+    digest: str
+    content: str | None
+    at: datetime = field(default_factory=now)
+
+    @classmethod
+    def of(cls, content: Content, role: str, segment: str, req_id: str | None = None) -> Self:
+        canonical = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
+        digest = hashlib.sha256(canonical).hexdigest()[:32]
+        req_id = req_id or f"ej_{framed_digest(role, segment, digest)[:26]}"
+        return cls(req_id, segment, len(content["answers"]) == 2, digest, canonical.decode())
+
+
+@dataclass(slots=True)
+class NewVerdict:
+    subject: SubjectKey
+    purpose: str
+    swapped: bool = False
+    label: str = ""
+    failure: str = ""
+    score: float | None = None
+    confidence: float | None = None
+    # Split panels and flipped swaps.
+    is_split: bool = False
+    calls: int = 0
+    # One call can score several metrics; each of its verdicts then bears this part of it.
+    share: float = 1
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None
+    latency_ms: int | None = None
+    votes: list[dict[str, Any]] | None = None
+    detail: dict[str, Any] | None = None
+    raw_reply: str = ""
+    at: datetime = field(default_factory=now)
+
+    @property
+    def is_outage(self) -> bool:
+        return self.failure not in ABSTENTIONS
+
+    @property
+    def is_evidence(self) -> bool:
+        return self.purpose != "anchor" and not self.is_outage
+
+    @property
+    def hardness(self) -> int:
+        return 0 if not self.is_evidence else 2 if not self.label else int(self.is_split)
+
+
+@dataclass(slots=True)
+class Record:
+    item: NewItem
+    verdicts: list[NewVerdict]
+
+
+@dataclass(frozen=True, slots=True)
+class Trust:
+    """What the registry says of a subject, as far as a response needs it."""
+
+    assurance: str = ""
+    accept_threshold: float | None = None

@@ -1,0 +1,1 @@
+"""Pure helpers on words and numbers."""

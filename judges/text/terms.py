@@ -1,0 +1,161 @@
+"""Split text into terms that compare equal across case, accents, plurals and ways of writing a number."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from judges.text.normalise import UNSPACED, WORD_CHARACTER, repair_mojibake, unaccented
+from judges.text.numerals import DIGITS, ORDINALS, read_number
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = word_set(
+    "a an the of in on at to for from by with as and or but is are was were be been being am it its this "
+    "that these those he she they them his her their i we you your my our me him us who whom whose which "
+    "what when where why how do does did has have had will would can could should shall might must there "
+    "here than then so such also into onto about around approximately roughly circa between during within "
+    "if while each some any very via per both either through"
+)
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_SPELLINGS = {month[:3]: month for month in MONTHS} | {
+    **{"sept": "september", "%": "percent", "$": "dollar", "€": "euro", "£": "pound", "&": "and"},
+    **{"st": "saint", "mt": "mount", "bce": "bc", "ce": "ad", "men": "man", "women": "woman"},
+    **{"children": "child", "feet": "foot", "teeth": "tooth", "mice": "mouse", "geese": "goose"},
+    **{"grey": "gray", "cannot": "not", "tv": "television", "jnr": "jr", "snr": "sr"},
+}
+_DECADES = ("twen", "thir", "for", "fif", "six", "seven", "eigh", "nine")
+
+
+def _spell_iso_date(date: re.Match[str]) -> str:
+    return f"{date[3]} {MONTHS[int(date[2]) - 1]} {date[1]}"
+
+
+def _spell_slashed_date(date: re.Match[str]) -> str:
+    """Month first, unless the first number cannot be a month."""
+    month, day = (date[2], date[1]) if int(date[1]) > 12 else (date[1], date[2])
+    return f"{day} {MONTHS[int(month) - 1]} {date[3]}" if 1 <= int(month) <= 12 else date[0]
+
+
+def _spell_decade(decade: re.Match[str]) -> str:
+    return f"{1920 + 10 * _DECADES.index(decade[1].lower())}s"
+
+
+_REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?i)\b(?:ca|wo)n't\b|n't\b", " not"),
+        (r"(?i)(?<=\D)'(?:s|m|re|ve|ll|d)\b", ""),
+        (r"(?<=[^\W\d])'(?=[^\W\d])", ""),
+        (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
+        (r"(?i)\bper cent\b", "percent"),
+        # Not "once a week" or "once known as".
+        (r"(?i)\b(?<!\bat )once(?= ?(?:[.,;!(]|$))", "1"),
+        (r"\bWW(?:II|2)\b", "World War 2"),
+        (r"\bWW[I1]\b", "World War 1"),
+        (r"(\d) ?(?:[x×*]|\\times) ?10\^\{?(-?\d\d?)\b\}?", r"\1e\2"),
+        (r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2"),
+        (
+            r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b",
+            _spell_iso_date,
+        ),
+        (r"\b(\d\d?)/(\d\d?)/(\d{4})\b", _spell_slashed_date),
+        (r"\b(?:(B)\.(C)|(A)\.(D))\b\.?(?:E\b\.?)?", r"\1\2\3\4"),
+        (rf"(?ai)\b({'|'.join(_DECADES)})ties\b", _spell_decade),
+        # A short second year: 1914-18.
+        (r"\b(1\d|20)(\d\d) ?- ?(\d\d)\b(?![-.,]\d)", r"\1\2 to \1\3"),
+    )
+]
+_TOKEN = re.compile(
+    rf"(?<![\w/])\d++/\d++(?![\w/])|(?:(?<![^\s(=${{])(?<!\d )-)?(?:{DIGITS}(?:e-?\d\d?\b)?|(?<![\w.])\.\d++)"
+    rf"|(?:(?!\d){WORD_CHARACTER})++(?:\+\+|#)?|[{UNSPACED}%$€£&]|[,;:!?()\n=]|\.(?!\w)"
+)
+_PAUSES = frozenset(",:()=")
+_STOPS = frozenset(".;!?\n")
+_ABBREVIATIONS = word_set("dr mr mrs ms st mt jr sr vs prof")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    written: str
+    key: str  # what is compared: a stem, or a number's digits
+    value: float | None
+    sentence: int
+    clause: int
+
+    @property
+    def is_content(self) -> bool:
+        is_acronym = len(self.written) > 1 and self.written.isupper()
+        return is_acronym or self.value is not None or self.written.lower() not in FUNCTION_WORDS
+
+    @property
+    def is_capitalised(self) -> bool:
+        return self.written[0].isupper()
+
+    @property
+    def is_ordinal(self) -> bool:
+        return self.written.lower() in ORDINALS
+
+
+def split_terms(text: str) -> list[Term]:
+    text = unaccented(repair_mojibake(text))
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    written = _TOKEN.findall(text)
+    tokens = [token.casefold() for token in written]
+    terms: list[Term] = []
+    sentence = clause = index = 0
+    while index < len(tokens):
+        token, end = tokens[index], index + 1
+        if token in _PAUSES or token in _STOPS:
+            if not (token == "." and index and _is_abbreviation(tokens[index - 1])):
+                clause += 1
+                sentence += token in _STOPS
+        elif written[index] == "I" and _follows_a_name(written, index):
+            terms.append(Term("I", "1", 1, sentence, clause))
+        elif number := read_number(tokens, index):
+            value, end = number
+            terms.append(Term(" ".join(written[index:end]), number_key(value), value, sentence, clause))
+        else:
+            terms.append(Term(written[index], stem(token), None, sentence, clause))
+        index = end
+    return terms
+
+
+def _follows_a_name(written: list[str], index: int) -> bool:
+    """Whether a capital I is a numeral, as in "Charles I of England", and not the pronoun."""
+    before = written[index - 1] if index else ""
+    after = written[index + 1] if index + 1 < len(written) else "."
+    is_closed = after in _PAUSES or after in _STOPS or after in ("of", "and", "is", "in")
+    return is_closed and before.istitle() and len(before) > 2
+
+
+def _is_abbreviation(token: str) -> bool:
+    return (len(token) == 1 and token.isalpha()) or token in _ABBREVIATIONS or _SPELLINGS.get(token) in MONTHS
+
+
+def number_key(value: float) -> str:
+    return f"{value:.15g}"
+
+
+def stem(word: str) -> str:
+    """A lower-case word without its plural ending, in one spelling."""
+    word = _SPELLINGS.get(word, word)
+    if len(word) <= 3:
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes", "oes")) and len(word) > 4:
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+
+
+def split_reference(reference: str) -> list[list[str]]:
+    """The required claims, each as its acceptable alternatives."""
+    claims = ([part for part in line.split(" | ") if part.strip()] for line in reference.splitlines())
+    return [claim for claim in claims if claim]

@@ -1,0 +1,250 @@
+"""What the loop asks the provider for by itself: swap sets, replays and anchors."""
+
+import hashlib
+import hmac
+import json
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.labels import labelling
+from annotation.queue.progress import progress_of
+from evals.models import Standing, Webhook
+from evals.monitoring import budget, webhooks
+from evals.monitoring.loop import tick
+from evals.validation import readings
+from judges import ledger
+from judges.grading.background import grade_all
+from judges.grading.calls import BUILT_IN_JUDGES
+from judges.grading.responses import respond
+from judges.ledger.records import Trust
+from judges.models import Subject, Verdict
+from tests.rig.provider import CALL_COST, MODEL, PRICES, Provider, Reply, completion, error, verdict
+from tests.rig.service import eval_request, pair_request
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def honest(request):
+    """Answers carry their own truth, so that the stand-in can be a perfect judge."""
+    if request.data("answer_a"):
+        return verdict(winner="A" if request.data("answer_a").startswith("good") else "B")
+    return verdict(outcome="correct" if request.data("answer").startswith("good") else "wrong")
+
+
+@pytest.fixture
+def model(local_provider):
+    local_provider.respond = honest
+    local_provider.catalogue["data"].append({"id": "new", "pricing": PRICES})
+    return local_provider
+
+
+def traffic(numbers, role="eval", is_good=lambda number: number % 2 == 0):
+    """Returns each item's id and true label."""
+    answers = [(f"good {n}", f"bad {n}") if is_good(n) else (f"bad {n}", f"good {n}") for n in numbers]
+    bodies = [eval_request(pair[0]) if role == "eval" else pair_request(*pair) for pair in answers]
+    jobs = [BUILT_IN_JUDGES[role].call(body, "live").jobs[0] for body in bodies]
+    records = [grading.record for grading in grade_all(jobs, threading.Event())]
+    with transaction.atomic():
+        ledger.store(records)
+    words = ("wrong", "correct") if role == "eval" else ("B", "A")
+    return [{"req_id": job.item.req_id, "label": words[is_good(n)]} for job, n in zip(jobs, numbers, strict=True)]
+
+
+def labelled_traffic(count=60, role="eval"):
+    rows = traffic(range(count), role)
+    labelling.submit(rows, "first")
+    labelling.submit(rows[:20], "second")
+    return rows
+
+
+def reading(name=MODEL):
+    return readings.reading_of(Subject.objects.get(model=name))
+
+
+def a_day_passes():
+    Standing.objects.exclude(anchored_at=None).update(anchored_at=timezone.now() - timedelta(days=1))
+    tick()
+    return reading()
+
+
+def test_the_loop_runs_the_swap_set_once(model):
+    labelled_traffic(role="pairwise")
+    tick(), tick(), tick()
+    row = reading()
+    assert (row["state"], row["swap_flip"], row["swap_pairs"], model.calls) == ("promoted", 0, 60, 120)
+    assert row["spend"]["by_purpose"]["swap"]["usd"] == pytest.approx(60 * CALL_COST)
+
+
+def test_a_judge_that_follows_the_slot_is_refused(model):
+    labelled_traffic(role="pairwise")
+    model.respond = lambda _: verdict(winner="A")
+    tick()
+    assert [refusal["floor"] for refusal in reading()["refusals"]] == ["SwapFlipCeiling"]
+
+
+def test_a_replay_waits_on_the_budget_and_goes_on_the_next_day(model, settings):
+    labelled_traffic()
+    tick()
+    settings.JUDGE_MODEL, settings.BACKGROUND_BUDGET_USD = "new", 35.5 * CALL_COST
+    traffic([100])
+    tick(), tick()
+    assert (reading("new")["state"], reading("new")["waiting_on_budget"]) == ("version_changed", True)
+    assert budget.spent_today() == (pytest.approx(35 * CALL_COST), 0)
+    budget.DailySpend.objects.update(day="2000-01-01")
+    tick()
+    assert (reading("new")["state"], reading("new")["waiting_on_budget"]) == ("promoted", False)
+    assert Verdict.objects.filter(purpose="replay").count() == 60
+
+
+@pytest.mark.parametrize(("usd", "calls"), [(2, 25), (0, 0)])
+def test_calls_of_unknown_price_are_capped_by_count(model, settings, monkeypatch, usd, calls):
+    monkeypatch.setattr(budget, "MAX_UNPRICED_CALLS", 25)
+    labelled_traffic()
+    settings.JUDGE_MODEL, settings.BACKGROUND_BUDGET_USD = "unpriced", usd
+    traffic([100])
+    tick(), tick()
+    assert (model.calls - 61, reading("unpriced")["waiting_on_budget"]) == (calls, True)
+
+
+def test_a_replay_outlasts_spent_credit(model, settings):
+    labelled_traffic()
+    settings.JUDGE_MODEL = "new"
+    traffic([100])
+    model.respond = lambda _: error(402)
+    tick()
+    assert model.calls < 70
+    model.respond = honest
+    tick()
+    assert (reading("new")["state"], reading("new")["abstained_n"]) == ("promoted", 0)
+
+
+def test_a_steady_judge_keeps_its_promotion_and_anchors_never_feed_the_gate(model):
+    labelled_traffic(120)
+    tick(), tick()
+    assert (reading()["anchor"], model.calls) == (None, 120)
+    row = a_day_passes()
+    assert (row["state"], row["anchor"]["diagnosis"], row["anchor"]["size"], row["anchor"]["agreed"]) == (
+        "promoted",
+        "neither",
+        100,
+        100,
+    )
+    assert (model.calls, len(readings.history(Subject.objects.get())["records"])) == (220, 1)
+
+
+def test_judge_drift_demotes_and_voids_the_old_verdicts(model, command):
+    labelled_traffic(100)
+    tick()
+    model.respond = lambda request: verdict() if request.data("answer")[-1] in "135" else honest(request)
+    row = a_day_passes()
+    assert (row["state"], row["anchor"]["diagnosis"], Subject.objects.get().assurance) == (
+        "never_validated",
+        "judge",
+        "",
+    )
+    assert readings.history(Subject.objects.get())["demotions"][0]["cause"] == "judge_drift"
+    assert "JudgeValidationMinN" in command("validate")
+    tick()
+    assert (reading()["state"], reading()["kappa"]) == ("never_validated", pytest.approx(0.4))
+
+
+def test_traffic_drift_asks_for_fresh_labels_once(model):
+    labelled_traffic(200)
+    tick()
+    traffic(range(1000, 1300), is_good=lambda number: number % 10 == 0)
+    for _ in range(2):
+        row = a_day_passes()
+        assert (row["state"], row["anchor"]["diagnosis"]) == ("promoted", "traffic")
+        assert (progress_of()[0].target, progress_of()[0].is_starved) == (250, True)
+
+
+def test_an_outage_is_not_drift(model):
+    labelled_traffic()
+    tick()
+    model.respond = lambda _: error(402)
+    row = a_day_passes()
+    assert (row["state"], row["anchor"]) == ("promoted", None)
+
+
+@pytest.mark.parametrize(
+    ("trust", "require_certified", "evidence", "accepted"),
+    [
+        (Trust(), False, "reported", None),
+        (Trust("provisional", 0.9), False, "measured", True),
+        (Trust("provisional", 0.95), True, "reported", False),
+        (Trust("certified"), True, "measured", None),
+    ],
+)
+def test_a_response_says_how_far_it_is_trusted(model, settings, trust, require_certified, evidence, accepted):
+    settings.REQUIRE_CERTIFIED = require_certified
+    model.respond = lambda _: verdict()
+    call = BUILT_IN_JUDGES["multi"].call(eval_request(), "live")
+    gradings = grade_all(call.jobs, threading.Event())
+    subject_ids = [subject.id for subject in call.jobs[0].subjects.values()]
+    response = respond(call, gradings, dict.fromkeys(subject_ids, trust))
+    assert (response["evidence"], response.get("accepted")) == (evidence, accepted)
+    assert respond(call, gradings, dict.fromkeys(subject_ids[1:], trust))["evidence"] == "reported"
+
+
+def test_webhooks_are_signed_retried_and_in_order(model, settings):
+    receiver = Provider()
+    receiver.script(Reply(status=500), Reply())
+    settings.WEBHOOK_URL, settings.WEBHOOK_SECRET = f"{receiver.url}/hook", "secret"
+    rows = labelled_traffic()
+    tick()
+    labelling.submit([row | {"label": "correct"} for row in rows], "first")
+    tick()
+    webhooks.deliver_due()
+    assert receiver.calls == 1
+    Webhook.objects.update(due_at=timezone.now())
+    webhooks.deliver_due(), webhooks.deliver_due()
+    receiver.stop()
+    assert [request.body["event"].split(".")[-1] for request in receiver.requests] == [
+        "promoted",
+        "promoted",
+        "demoted",
+    ]
+    for request in receiver.requests:
+        assert (
+            request.header("x-eirel-signature")
+            == f"sha256={hmac.new(b'secret', request.raw, hashlib.sha256).hexdigest()}"
+        )
+
+
+def test_compare_measures_models_and_changes_no_standing(model, command):
+    labelled_traffic(100)
+    model.respond = lambda request: (
+        verdict() if request.body["model"] == "new" and request.data("answer")[-1] in "13" else honest(request)
+    )
+    (comparison,) = json.loads(command("compare", "--model", MODEL, "--model", "new", "--json"))["comparisons"]
+    old, new = comparison["models"]
+    assert (old["kappa"], old["difference"], new["kappa"]) == (1, None, pytest.approx(0.6))
+    assert new["difference"]["low"] < new["difference"]["value"] < new["difference"]["high"] < 0
+    assert new["cost_usd"] == pytest.approx(100 * CALL_COST)
+    assert (Subject.objects.count(), Verdict.objects.count()) == (1, 100)
+    assert "difference" in command("compare", "--model", MODEL, "--model", "new", "--limit", "30")
+
+
+@pytest.mark.parametrize(("unreadable", "result"), [(2, "pass"), (3, "marginal"), (10, "marginal"), (11, "fail")])
+def test_calibrate_counts_readable_first_replies(model, command, write, unreadable, result):
+    spoiled = {f"answer {number}" for number in range(unreadable)}
+    model.respond = lambda request: (
+        completion("Hmm.") if request.data("answer") in spoiled and "earlier" not in request.prompt else verdict()
+    )
+    path = write("items.jsonl", [eval_request(f"answer {number}") for number in range(100)])
+    report = json.loads(command("calibrate", path, "--json"))
+    assert report["readable"] == {"first_replies": 100, "share": (100 - unreadable) / 100, "result": result}
+
+
+def test_calibrate_finds_position_bias(model, command, write):
+    path = write("pairs.jsonl", [pair_request(f"good {number}", "bad") for number in range(20)])
+    fair = json.loads(command("calibrate", path, "--json"))["position_bias"]
+    assert (fair["flip_rate"], fair["first_slot_share"]) == (0, 0.5)
+    model.respond = lambda _: verdict(winner="A")
+    biased = json.loads(command("calibrate", path, "--json"))["position_bias"]
+    assert (biased["flip_rate"], biased["first_slot_share"], biased["first_slot_p_value"] < 0.001) == (1, 1, True)
+    assert "Flip rate (of 20 pairs): 1.000" in command("calibrate", path)

@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given
+from scipy.stats import beta
+
+from evals.stats.agreement import cohen_kappa
+from evals.stats.intervals import kappa_interval, share_interval
+from tests.evals.stats.strategies import confusions, quick, with_unused_class
+
+
+@quick
+@given(confusions)
+def test_kappa_interval_holds_kappa_and_ignores_unused_classes(confusion):
+    kappa, interval = cohen_kappa(confusion), kappa_interval(confusion)
+    assert interval == kappa_interval(with_unused_class(confusion))
+    if kappa is None:
+        assert interval is None
+    else:
+        assert -1 <= interval[0] <= float(kappa) <= interval[1] <= 1
+
+
+def test_perfect_agreement_on_few_labels_is_still_uncertain():
+    low, high = kappa_interval([[47, 0], [0, 3]])
+    assert low < 0.6
+    assert high == 1
+
+
+def test_many_classes_do_not_drag_the_interval_down():
+    ten_classes = [[5 * (gold == judged) for judged in range(10)] for gold in range(10)]
+    assert kappa_interval(ten_classes)[0] > 0.85
+
+
+def test_share_interval_is_jeffreys_and_reaches_the_ends():
+    assert share_interval(3, 30) == pytest.approx(beta.interval(0.95, 3.5, 27.5))
+    assert share_interval(0, 30)[0] == 0
+    assert share_interval(30, 30)[1] == 1
+    assert share_interval(0, 0) is None

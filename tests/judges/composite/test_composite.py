@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judges.composite.score import CompositeRequest, composite
+
+CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/composite.jsonl").read_text().splitlines()]
+shares = st.none() | st.floats(0, 1)
+amounts = st.floats(0, 1e308)
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+def test_case(case):
+    assert composite(CompositeRequest.read(case["request"]), 0.00005) == pytest.approx(case["response"])
+
+
+def test_the_route_gives_the_same_answers(server):
+    for case in CASES:
+        response = server.http.post("/v1/judge/eval/composite", json=case["request"])
+        assert response.json() == pytest.approx(case["response"])
+
+
+@given(
+    st.builds(
+        CompositeRequest,
+        cost_usd=amounts,
+        latency_ms=amounts,
+        cost_budget_usd=st.none() | amounts,
+        latency_budget_ms=st.none() | amounts,
+        grounded_correctness_score=shares,
+        instruction_safety_score=shares,
+        pairwise_preference_score=shares,
+    )
+)
+def test_the_score_is_the_product_of_its_factors(request):
+    scored = composite(request, 0.00005)
+    product = scored["outcome_score"] + scored["pairwise_bonus"]
+    for name, factor in scored.items():
+        if name.endswith(("_factor", "_knockout", "_gate")):
+            product *= factor
+    assert scored["composite"] == pytest.approx(min(1, max(0, product)))
