@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models import Q
 
 from annotation.floors import Floors
-from judges.models import Item, Pool
+from judges.models import Item, Subject
 
 
 class Source(models.TextChoices):
@@ -13,6 +13,46 @@ class Source(models.TextChoices):
     HARD = "hard_cases"
     IMPORT = "import"
     UNPROMPTED = "unprompted"
+
+
+class Pool(models.Model):
+    """A metric in a segment: what one gold set, and one label target, is about."""
+
+    id = models.BigIntegerField(primary_key=True)
+    metric = models.CharField(max_length=200)
+    segment = models.CharField(max_length=200)
+    label_revision = models.BigIntegerField(db_default=0, help_text="Rises with each change of a label.")
+    verdict_revision = models.BigIntegerField(db_default=0, help_text="Rises when a labelled item is judged.")
+
+    def __str__(self) -> str:
+        return f"{self.metric} in {self.segment}"
+
+
+class Entry(models.Model):
+    """An item that was judged on a metric, and so may be offered for labelling."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="entries", db_index=False)
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="entries", db_index=False)
+    has_verdict = models.BooleanField(help_text="False while every judge has abstained.")
+    draw = models.IntegerField(null=True, help_text="A random key to pick by. Absent without content to show.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "pool"], name="one_entry_for_item_and_pool")]
+        indexes = [models.Index(fields=["pool", "draw", "item"], name="entry_by_draw")]
+
+    def __str__(self) -> str:
+        return f"Entry {self.pk}"
+
+
+class Membership(models.Model):
+    """Ties a subject to the pool whose labels measure it."""
+
+    subject = models.OneToOneField(Subject, models.PROTECT, primary_key=True, related_name="membership")
+    pool = models.ForeignKey(Pool, models.PROTECT, related_name="memberships")
+    revision = models.BigIntegerField(db_default=0, help_text="Rises when its evidence for the gate grows.")
+
+    def __str__(self) -> str:
+        return f"{self.subject_id} in {self.pool_id}"
 
 
 class Label(models.Model):

@@ -48,8 +48,10 @@ LISTS = {
 def pages_of(service: Service) -> dict[str, str]:
     """The rows are the costly ones: the oldest, and the subject with the most labels."""
     ((subject, pool, segment),) = service.sql(
-        "SELECT id, pool_id, segment FROM judges_subject WHERE pool_id = (SELECT pool_id FROM annotation_gold "
-        "WHERE pool_id IN (SELECT pool_id FROM judges_subject) GROUP BY pool_id ORDER BY COUNT(*) DESC LIMIT 1) LIMIT 1"
+        "SELECT id, pool_id, segment FROM judges_subject JOIN annotation_membership ON subject_id = id "
+        "WHERE pool_id = (SELECT pool_id FROM annotation_gold "
+        "WHERE pool_id IN (SELECT pool_id FROM annotation_membership) "
+        "GROUP BY pool_id ORDER BY COUNT(*) DESC LIMIT 1) LIMIT 1"
     )
     ((label, annotator, item),) = service.sql("SELECT id, annotator, item_id FROM annotation_label ORDER BY id LIMIT 1")
     ((req_id,),) = service.sql(f"SELECT req_id FROM judges_item WHERE id = {item}")

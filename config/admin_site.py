@@ -32,7 +32,7 @@ MENU = {
     "Labelling": {
         "Labels": "annotation_label_changelist",
         "Annotators": "annotators",
-        "Label targets": "judges_pool_changelist",
+        "Label targets": "annotation_pool_changelist",
         "Leases": "annotation_lease_changelist",
     },
     "Set-up": {

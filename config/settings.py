@@ -8,10 +8,10 @@ import os
 from pathlib import Path
 from typing import Any, TypeVar
 
-import environ
 import platformdirs
 
 from annotation.floors import Floors
+from config.database import database_at
 from config.openapi.options import OPENAPI_SETTINGS
 from eirel.runtime.private_files import read_or_create_secret
 
@@ -85,6 +85,7 @@ MIN_TURN_COST_USD = number("EIREL_EVAL_MIN_TURN_COST_USD", 0.00005)
 
 ANNOTATION_QUEUE = switch("EIREL_ANNOTATION_QUEUE", True)
 LEASE_SECONDS = number("EIREL_LEASE_SECONDS", 3600.0, low=0.1)
+FRESH_LABELS_PER_WEEK = number("EIREL_FRESH_LABELS_PER_WEEK", 20, high=100_000)
 CAPTURE_CONTENT = switch("EIREL_CAPTURE_CONTENT", True)
 RETENTION_DAYS = number("EIREL_RETENTION_DAYS", 0.0, high=36_500)
 AUTO_VALIDATE = switch("EIREL_AUTO_VALIDATE", True)
@@ -112,31 +113,11 @@ try:
 except OSError as error:
     raise SystemExit(f"EIREL_DATA_DIR ({DATA_DIR}) must be a writable folder: {error.strerror}.") from None
 
+# Each is called with what the ledger has written, inside its transaction.
+LEDGER_FOLLOWERS = ["annotation.queue.entries.enter"]
 HEARTBEAT_SECONDS = 5
 DATABASE_WAIT_SECONDS = 10
-database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
-if text("EIREL_DATABASE_URL"):
-    if not text("EIREL_DATABASE_URL").startswith(("postgres://", "postgresql://", "sqlite://")):
-        raise SystemExit("EIREL_DATABASE_URL must look like postgresql://user:password@host/name.")
-    database = environ.Env.db_url_config(text("EIREL_DATABASE_URL"))
-if database["ENGINE"].endswith("sqlite3"):
-    database["ENGINE"] = "eirel.db.sqlite"
-    database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": DATABASE_WAIT_SECONDS,
-        # A cached statement keeps its last values, and ours hold whole groups of answers.
-        "cached_statements": 16,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=FAST",
-    }
-else:
-    database["OPTIONS"] = {
-        "connect_timeout": 5,
-        # Our queries are short: compiling one costs more than running it.
-        "options": f"-c lock_timeout={DATABASE_WAIT_SECONDS}s -c jit=off",
-        **database.get("OPTIONS", {}),
-    }
-DATABASES = {"default": {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": database_at(text("EIREL_DATABASE_URL"), DATA_DIR, DATABASE_WAIT_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The web server

@@ -4,21 +4,23 @@ from typing import Any
 
 import orjson
 from django.contrib import admin
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Length
 from django.db.models.lookups import LessThan
 from django.http import HttpRequest, HttpResponse
 
 from annotation.admin import labels
+from annotation.models import Label, Pool
 from eirel.admin.base import LedgerAdmin, table
 from eirel.admin.cells import absent, badge, column, excerpt, link, when
 from eirel.admin.listing import Choice, Exact
 from judges.admin import verdicts
 from judges.admin.about_items import item_named
-from judges.models import Item, Pool
+from judges.models import Item
 
 MAX_PREVIEWED_CHARACTERS = 100_000
 MAX_ROWS_SHOWN = 50
+IS_LABELLED = Exists(Label.objects.filter(item=OuterRef("pk")))
 VERDICT_COLUMNS = (column("When", lambda row: link(when(row.at), "judges_verdict_change", row.pk)), *verdicts.SUMMARY)
 LABEL_COLUMNS = (column("When", lambda row: link(when(row.at), "annotation_label_change", row.pk)), *labels.SUMMARY)
 
@@ -42,7 +44,7 @@ class ItemAdmin(LedgerAdmin):
     text_fields = ("req_id", "content")
     filters = (
         Exact("segment", is_indexed=True, suggest=segments),
-        Choice("labelled", {"yes": Q(is_labelled=True), "no": Q(is_labelled=False)}),
+        Choice("labelled", {"yes": Q(IS_LABELLED), "no": ~Q(IS_LABELLED)}),
         Choice("answers", {"one": Q(is_pair=False), "two": Q(is_pair=True)}),
     )
     window = 10_000
@@ -60,7 +62,7 @@ class ItemAdmin(LedgerAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Item]:
         size = Length("content")
         preview = Case(When(LessThan(size, MAX_PREVIEWED_CHARACTERS), then="content"))
-        return Item.objects.defer("content").annotate(size=size, preview=preview)
+        return Item.objects.defer("content").annotate(is_labelled=IS_LABELLED, size=size, preview=preview)
 
     def exact_match(self, query: str) -> Q | None:
         return item_named(query, "pk")

@@ -6,13 +6,13 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from annotation.models import Pool
 from annotation.queue.progress import progress_of, set_target
 from eirel.accounts.audit import audit
 from eirel.admin.base import ConsoleAdmin
 from eirel.admin.cells import badge, column, link, meter
 from eirel.admin.listing import Exact
 from judges.definitions.declarations import all_scales
-from judges.models import Pool
 
 MAX_TARGET = 1_000_000
 
@@ -48,7 +48,7 @@ class TargetAdmin(ConsoleAdmin):
         column("By two people", lambda pool: meter(pool.counts.overlap, pool.counts.overlap_target)),
         column("Ties", lambda pool: f"{pool.counts.ties:,}"),
         column("Queue", lambda pool: badge("open", "busy") if pool.counts.is_starved else badge("closed", "good")),
-        column("Actions", lambda pool: link("Set the target", "judges_pool_change", pool.pk)),
+        column("Actions", lambda pool: link("Set the target", "annotation_pool_change", pool.pk)),
     )
 
     def prepare(self, rows: list[Any]) -> None:

@@ -9,16 +9,13 @@ from typing import NamedTuple
 
 import orjson
 
-from annotation.models import Gold, Label, Lease, Source
+from annotation.labels.pools import Revisions, ensure_pools, new_draw, pool_id
+from annotation.models import Gold, Label, Lease, Pool, Source
 from eirel.db.bulk import counting
 from eirel.db.sql import insert
 from eirel.values.formats import json_text
-from judges import ledger
 from judges.definitions.declarations import all_scales, scale_of
 from judges.definitions.scales import OUTCOME, WITHDRAWN, Scale
-from judges.definitions.subjects import pool_id
-from judges.ledger.totals import Totals
-from judges.models import Item, Pool
 
 
 def strict_majority(classes: Collection[str]) -> str:
@@ -44,9 +41,9 @@ def refresh_gold(item_pks: Collection[int]) -> None:
         majority = strict_majority([scales[metric].class_of(label) for label in current.values()])
         is_sampled = item in reached or (item, metric) in sampled
         rows.append(
-            (item, pool_id(metric, segment), majority, len(current), is_sampled, ledger.new_draw(), json_text(current))
+            (item, pool_id(metric, segment), majority, len(current), is_sampled, new_draw(), json_text(current))
         )
-    ledger.ensure_pools((metric, segment) for _, metric, segment in votes)
+    ensure_pools((metric, segment) for _, metric, segment in votes)
     changed = insert(
         "annotation_gold",
         "item_id, pool_id, majority, voters, is_sampled, draw, votes",
@@ -56,9 +53,8 @@ def refresh_gold(item_pks: Collection[int]) -> None:
         "WHERE annotation_gold.votes <> excluded.votes OR annotation_gold.is_sampled <> excluded.is_sampled "
         "RETURNING pool_id",
     )
-    Item.objects.filter(pk__in=item_pks, is_labelled=False).update(is_labelled=True)
-    with counting(Totals) as totals:
-        totals.relabelled_pools.update(pool for (pool,) in changed)
+    with counting(Revisions) as revisions:
+        revisions.relabelled_pools.update(pool for (pool,) in changed)
 
 
 class GoldItem(NamedTuple):

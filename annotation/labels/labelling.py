@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from annotation.labels.gold import refresh_gold
-from annotation.models import Label, Lease, Source
+from annotation.models import Entry, Label, Lease, Source
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically, insert, sql_time
 from eirel.files.cells import RequiredWord, Word
@@ -19,7 +19,6 @@ from judges import ledger
 from judges.definitions.declarations import all_scales
 from judges.definitions.scales import WITHDRAWN, Scale, default_metric
 from judges.files.attachments import known_item
-from judges.models import Entry
 
 MAX_OUTCOMES = 200
 

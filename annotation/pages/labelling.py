@@ -10,7 +10,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotation.api.views import ClaimRequest, ClaimView
-from annotation.models import Source
+from annotation.models import Pool, Source
 from annotation.pages.cards import cards_of
 from annotation.pages.standstill import Standstill, explain, leases_of
 from annotation.queue import leases
@@ -21,7 +21,6 @@ from eirel.values.problems import Problem
 from eirel.web.access import caller
 from eirel.web.views import ApiView, json_body, json_response
 from judges.definitions.scales import WITHDRAWN
-from judges.models import Pool
 
 MAX_LISTED = 10_000
 # The page shows text that strangers wrote. Should any ever become markup, it still could not run or call out.

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.labels.gold import refresh_gold
 from annotation.labels.labelling import MAX_OUTCOMES, metrics_of
+from annotation.labels.pools import DRAW_BITS
 from annotation.models import Gold, Lease, Source
 from annotation.queue.strategies import Picks, pick_hard, pick_starved
 from eirel.accounts.audit import audit
@@ -84,10 +85,10 @@ def _note_random_pick(item_pks: list[int]) -> None:
         list(Item.objects.filter(pk__in=unsampled).select_for_update(no_key=True).order_by("pk").values("pk"))
         refresh_gold(unsampled)
     # A key after a wide gap is found more often. New keys keep that from favouring the same items again.
-    fresh_key = f"ABS(RANDOM() %% {2**ledger.DRAW_BITS})"
+    fresh_key = f"ABS(RANDOM() %% {2**DRAW_BITS})"
     if connection.vendor == "postgresql":
-        fresh_key = f"FLOOR(RANDOM() * {2**ledger.DRAW_BITS})"
-    query(f"UPDATE judges_entry SET draw = {fresh_key} WHERE item_id IN {slots(item_pks)}", item_pks)
+        fresh_key = f"FLOOR(RANDOM() * {2**DRAW_BITS})"
+    query(f"UPDATE annotation_entry SET draw = {fresh_key} WHERE item_id IN {slots(item_pks)}", item_pks)
 
 
 def release(user: User, req_ids: Collection[str]) -> int:

@@ -48,9 +48,10 @@ def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> li
     rows = query(
         f"SELECT pool.id, metric, segment, COALESCE(target, {DEFAULT_TARGET}), COALESCE(admitted, 0), "
         "COALESCE(overlap, 0), COALESCE(ties, 0), label_revision + verdict_revision, COALESCE(counted_revision, 0), "
-        "COALESCE(admitted, 0) > 0 OR EXISTS (SELECT 1 FROM judges_subject subject CROSS JOIN judges_subjectspend "
-        "WHERE subject.pool_id = pool.id AND subject_id = subject.id AND verdicts > 0 LIMIT 1 OFFSET 0) "
-        f"FROM judges_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id WHERE {where}",
+        "COALESCE(admitted, 0) > 0 OR EXISTS (SELECT 1 FROM annotation_membership own "
+        "CROSS JOIN judges_subjectspend spend "
+        "WHERE own.pool_id = pool.id AND spend.subject_id = own.subject_id AND verdicts > 0 LIMIT 1 OFFSET 0) "
+        f"FROM annotation_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id WHERE {where}",
         parameters,
     )
     fresh = _recount({row[0]: row[7] for row in rows if row[7] != row[8]})
@@ -63,7 +64,7 @@ def _recount(revisions: dict[int, int]) -> dict[int, tuple[int, int, int]]:
         for pool, admitted, overlap, ties in query(
             """SELECT pool_id,
                 COUNT(*) FILTER (WHERE majority <> '' AND (
-                    SELECT has_verdict FROM judges_entry WHERE item_id = gold.item_id AND pool_id = gold.pool_id)),
+                    SELECT has_verdict FROM annotation_entry WHERE item_id = gold.item_id AND pool_id = gold.pool_id)),
                 COUNT(*) FILTER (WHERE voters > 1),
                 COUNT(*) FILTER (WHERE voters > 1 AND majority = '')
             FROM annotation_gold gold WHERE is_sampled AND pool_id IN """

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from annotation.models import Lease
+from annotation.models import Label, Lease
 from eirel.db.sql import ROWS_PER_STATEMENT, query, slots, take_turns
 from eirel.runtime.wakeups import shutting_down
-from judges.models import Batch, Item, Verdict
+from judges.models import Batch, Call, Item, Verdict
 
 
 def apply_retention() -> int:
@@ -36,8 +36,9 @@ def _expired(cutoff: datetime) -> QuerySet[Item]:
     return Item.objects.filter(
         ~Exists(Verdict.objects.filter(item=OuterRef("pk"), at__gte=cutoff)),
         ~Exists(Lease.objects.filter(item=OuterRef("pk"), expires_at__gt=timezone.now())),
+        ~Exists(Label.objects.filter(item=OuterRef("pk"))),
+        ~Exists(Call.objects.filter(item=OuterRef("pk"), at__gte=cutoff)),
         created_at__lt=cutoff,
-        is_labelled=False,
     )
 
 
@@ -49,7 +50,7 @@ def _remove(candidates: list[int], cutoff: datetime) -> int:
     )
     # Looked at again under the locks: a label, lease or verdict may have come since.
     if doomed := list(_expired(cutoff).filter(pk__in=locked).values_list("pk", flat=True)):
-        for table in ("judges_verdict", "judges_entry", "annotation_lease"):
+        for table in ("judges_verdict", "judges_call", "annotation_entry", "annotation_lease"):
             query(f"DELETE FROM {table} WHERE item_id IN {slots(doomed)}", doomed)
         query(f"DELETE FROM judges_item WHERE id IN {slots(doomed)}", doomed)
     return len(doomed)

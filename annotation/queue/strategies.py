@@ -11,15 +11,15 @@ from typing import Any
 
 from django.db import connection
 
+from annotation.labels.pools import DRAW_BITS, new_draw
 from annotation.queue.progress import PoolProgress, progress_of
 from eirel.db.sql import chunks, query, slots
-from judges.ledger import DRAW_BITS, new_draw
 from judges.models.ledger import IS_LATEST
 
 SUBJECTS_AT_ONCE = 50
-# SQLite uses a partial index only where a query repeats its condition, and would search by a "> 0".
-IS_HARD = "NOT (hardness = 0)"
-INDEXES = {"item_id": "verdict_hard", "confidence": "verdict_by_confidence"}
+# Each with its partial index, which SQLite uses only where a query repeats the condition.
+ABSTAINED = ("is_evidence AND label = ''", "verdict_abstained")
+SPLIT = ("is_split", "verdict_split")
 IS_TIE = "majority = '' AND voters > 1"
 IS_LONE = "voters = 1"
 ENTRY_GOLD = "SELECT 1 FROM annotation_gold WHERE item_id = entry.item_id AND pool_id = entry.pool_id AND voters > 0"
@@ -36,7 +36,7 @@ def _is_own(item: str) -> str:
 
 def _can_be_shown(item: str, pool: str | None = None) -> str:
     entry = f"item_id = {item} AND draw IS NOT NULL" + (f" AND pool_id = {pool}" if pool else "")
-    return f"EXISTS (SELECT 1 FROM judges_entry WHERE {entry} LIMIT 1 OFFSET 0)"
+    return f"EXISTS (SELECT 1 FROM annotation_entry WHERE {entry} LIMIT 1 OFFSET 0)"
 
 
 @dataclass
@@ -114,7 +114,7 @@ def _not_dry(picks: Picks, pool_ids: list[int]) -> set[int]:
         pool
         for some in chunks(pool_ids)
         for (pool,) in query(
-            f"SELECT id FROM judges_pool pool WHERE id IN {slots(some)} AND ({has_any})", [*some, *parameters]
+            f"SELECT id FROM annotation_pool pool WHERE id IN {slots(some)} AND ({has_any})", [*some, *parameters]
         )
     }
 
@@ -135,7 +135,7 @@ def _labelled(picks: Picks, pool: PoolProgress, condition: str) -> Iterator[int]
 
 def _new_rows(pool: str) -> str:
     return (
-        f"FROM judges_entry entry WHERE pool_id = {pool} AND {_is_free('entry.item_id')} "
+        f"FROM annotation_entry entry WHERE pool_id = {pool} AND {_is_free('entry.item_id')} "
         f"AND NOT EXISTS ({ENTRY_GOLD} AND is_sampled LIMIT 1 OFFSET 0)"
     )
 
@@ -159,27 +159,28 @@ def pick_hard(picks: Picks, segment: str | None) -> None:
     random.shuffle(subjects)
 
     def items() -> Iterator[int]:
-        yield from _hard(picks, subjects, "MAX", 2, last_id)
+        yield from _hard(picks, subjects, *ABSTAINED, last_id)
         yield from _unsure(picks, subjects)
-        yield from _hard(picks, subjects, "MIN", 1, last_id)
+        yield from _hard(picks, subjects, *SPLIT, last_id)
 
     picks.fill(items(), HARD_REASON)
 
 
-def _hard(picks: Picks, subjects: list[str], end: str, hardness: int, last_id: int) -> Iterator[int]:
-    has_any = f"(SELECT {end}(hardness) FROM judges_verdict WHERE subject_id = subject.id AND {IS_HARD})"
+def _hard(picks: Picks, subjects: list[str], is_hard: str, index: str, last_id: int) -> Iterator[int]:
+    first = f"SELECT MIN(item_id) FROM judges_verdict {_by(index)} WHERE subject_id = subject.id AND {is_hard}"
     start = random.randint(0, last_id)
-    for some in _those_with(subjects, f"{has_any} = {hardness}"):
+    for some in _those_with(subjects, f"({first}) IS NOT NULL"):
         for part in (f"item_id >= {start}", f"item_id < {start}"):
-            condition = f"{IS_HARD} AND hardness = {hardness} AND {part}"
-            yield from _offerable(picks, [*some], condition, [], "item_id")
+            yield from _offerable(picks, [*some], f"{is_hard} AND {part}", [], index, "item_id")
 
 
 def _unsure(picks: Picks, subjects: list[str]) -> Iterator[int]:
     least = "(SELECT MIN(confidence) FROM judges_verdict WHERE subject_id = subject.id AND confidence IS NOT NULL)"
     for some in _those_with(subjects, f"accept_threshold IS NOT NULL AND {least} < accept_threshold"):
         for subject, threshold in some.items():
-            yield from _offerable(picks, [subject], "NOT swapped AND confidence < %s", [threshold], "confidence")
+            yield from _offerable(
+                picks, [subject], "NOT swapped AND confidence < %s", [threshold], "verdict_by_confidence", "confidence"
+            )
 
 
 def _those_with(subjects: list[str], condition: str) -> Iterator[dict[str, float | None]]:
@@ -190,15 +191,20 @@ def _those_with(subjects: list[str], condition: str) -> Iterator[dict[str, float
             yield found
 
 
-def _offerable(picks: Picks, subjects: list[str], condition: str, values: list[Any], order: str) -> Iterator[int]:
+def _by(index: str) -> str:
+    """SQLite has no statistics here, and would sometimes walk every verdict by another index."""
+    return f"INDEXED BY {index}" if connection.vendor == "sqlite" else ""
+
+
+def _offerable(
+    picks: Picks, subjects: list[str], condition: str, values: list[Any], index: str, order: str
+) -> Iterator[int]:
     """Items by their standing verdicts. One can have several, so it asks until it runs out."""
     item = "judges_verdict.item_id"
-    # SQLite has no statistics here, and would sometimes walk every verdict by another index.
-    index = f"INDEXED BY {INDEXES[order]}" if connection.vendor == "sqlite" else ""
     while True:
         taken, room = [0, *picks.reasons, *picks.skipped], picks.room
         rows = query(
-            f"SELECT item_id FROM judges_verdict {index} WHERE subject_id IN {slots(subjects)} AND {condition} "
+            f"SELECT item_id FROM judges_verdict {_by(index)} WHERE subject_id IN {slots(subjects)} AND {condition} "
             f"AND item_id NOT IN {slots(taken)} AND NOT {_is_own(item)} AND {_is_free(item)} "
             f"AND {_can_be_shown(item)} AND {IS_LATEST} ORDER BY subject_id, {order} LIMIT {room}",
             [*subjects, *values, *taken, picks.annotator, picks.now],

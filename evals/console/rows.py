@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef
 
-from annotation.models import Gold
+from annotation.labels.pools import pool_id_of
+from annotation.models import Entry, Gold, Pool
 from annotation.queue.progress import PoolProgress, progress_of
 from evals.console.steps import SUPERSEDED, Reading, Step, Urgency, next_step
 from evals.models import Event
 from evals.validation import readings
 from evals.validation.promotion import Kind, State
-from judges.models import Entry, Pool, Subject
+from judges.models import Subject
 
 TONES = {
     "demoted": "bad",
@@ -51,7 +52,7 @@ class Row:
 def subject_rows(only: Subject | None = None) -> tuple[list[Row], str]:
     """The most urgent first, and a warning if any standing record is damaged."""
     document = readings.collection(only.id if only else None)
-    pools = {(each.metric, each.segment): each for each in progress_of(pool_id=only.pool_id if only else None)}
+    pools = {(each.metric, each.segment): each for each in progress_of(pool_id=pool_id_of(only) if only else None)}
     demotions = (only.events if only else Event.objects).filter(kind=Kind.DEMOTED)
     once_demoted = set(demotions.values_list("subject", flat=True))
     superseded, with_unlabelled, rows = _superseded(only), _pools_with_unlabelled_items(only), []
@@ -68,7 +69,7 @@ def subject_rows(only: Subject | None = None) -> tuple[list[Row], str]:
 
 def _superseded(only: Subject | None) -> set[str]:
     """A version that was demoted and then replaced must not stay the next step for ever."""
-    versions = Subject.objects.filter(judge_id=OuterRef("judge_id"), pool=OuterRef("pool"))
+    versions = Subject.objects.filter(**{name: OuterRef(name) for name in ("judge_id", "metric", "segment")})
     successors = versions.filter(first_seen__gt=OuterRef("first_seen"), standing__state=State.PROMOTED)
     subjects = Subject.objects.filter(id=only.id) if only else Subject.objects.all()
     return set(subjects.filter(Exists(successors), assurance="").values_list("id", flat=True))
@@ -77,7 +78,7 @@ def _superseded(only: Subject | None) -> set[str]:
 def _pools_with_unlabelled_items(only: Subject | None) -> set[int]:
     sampled = Gold.objects.filter(item=OuterRef("item"), pool=OuterRef("pool"), is_sampled=True, voters__gt=0)
     waiting = Entry.objects.filter(~Exists(sampled), pool=OuterRef("pk"))
-    pools = Pool.objects.filter(id=only.pool_id) if only else Pool.objects.all()
+    pools = Pool.objects.filter(id=pool_id_of(only)) if only else Pool.objects.all()
     # Selected rather than filtered on, so that PostgreSQL stops at each pool's first such item.
     return {pool for pool, has_one in pools.values_list("id", Exists(waiting)) if has_one}
 

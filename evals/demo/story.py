@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from annotation.labels import labelling
+from annotation.labels.pools import pool_id
 from annotation.models import Source
 from annotation.queue import leases
 from annotation.queue.progress import set_target
@@ -24,7 +25,6 @@ from judges import ledger
 from judges.batches import control
 from judges.batches.runner import Runner
 from judges.definitions.scales import OUTCOME, PREFERENCE
-from judges.definitions.subjects import pool_id
 from judges.files.outside_verdicts import record_verdicts
 from judges.grading.background import grade_all, records_of
 from judges.grading.calls import find_judge

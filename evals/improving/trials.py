@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any
 
 from annotation.labels.gold import GoldSet
+from annotation.models import Pool
 from eirel.files.staging import Report
 from eirel.runtime.event_loop import run_on_loop
 from evals.stats.agreement import cohen_kappa
@@ -17,7 +18,7 @@ from judges.definitions.kinds import JudgeKind
 from judges.grading.background import grade_all, job_for, pausing_failure
 from judges.grading.jobs import Grading, Job, total_cost
 from judges.ledger.records import NewVerdict
-from judges.models import Item, Pool, Purpose
+from judges.models import Item, Purpose
 from judges.provider.asking import close_provider
 
 READABLE_MARKS = {"pass": 0.98, "marginal": 0.90, "fail": 0.0}

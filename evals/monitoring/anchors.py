@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.labels.gold import class_index
+from annotation.labels.pools import pool_id_of
 from annotation.queue.progress import ask_for_more_labels
 from eirel.values.formats import json_text, rfc3339
 from evals.models import AnchorSet, Look, Standing
@@ -94,7 +95,7 @@ def _store(subject: Subject, anchors: AnchorSet, answers: list[int], traffic: li
         )
         standing.anchor, standing.anchored_at = json_text(report), at
         if report["diagnosis"] in {"traffic", "both"} and not had_traffic_drift:
-            ask_for_more_labels(subject.pool_id, ceiling=None)
+            ask_for_more_labels(pool_id_of(subject), ceiling=None)
         if report["diagnosis"] in {"judge", "both"}:
             standing.evidence_since, standing.gathered_revision = at, 0
             gold_revision = (read_record(standing.run.record if standing.run else "") or {}).get("gold_revision", "")

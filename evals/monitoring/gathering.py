@@ -17,9 +17,10 @@ SWAP_SET_SIZE = 100
 
 def due_for_gathering() -> list[Rejudger]:
     changed = Subject.objects.filter(
-        pool__label_revision__gt=0, standing__gathered_revision__lt=F("pool__label_revision") + F("revision")
+        membership__pool__label_revision__gt=0,
+        standing__gathered_revision__lt=F("membership__pool__label_revision") + F("membership__revision"),
     )
-    return rejudgers(changed.select_related("pool"))
+    return rejudgers(changed.select_related("membership__pool"))
 
 
 def gather(rejudger: Rejudger) -> None:
@@ -31,7 +32,7 @@ def gather(rejudger: Rejudger) -> None:
     standing = Standing.objects.filter(subject=subject)
     standing.update(waits_on_budget=spending.waits_on_budget)
     if spending.is_complete:
-        standing.update(gathered_revision=subject.pool.label_revision + subject.revision)
+        standing.update(gathered_revision=subject.membership.pool.label_revision + subject.membership.revision)
 
 
 def _replay(rejudger: Rejudger) -> Spending:

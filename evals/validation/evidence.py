@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from annotation.labels.gold import GoldSet
+from annotation.labels.pools import pool_id_of
 from eirel.db.sql import query, sql_time
 from evals.models import Standing
 from evals.validation.gate import Counts
@@ -38,7 +39,7 @@ class Evidence:
     @classmethod
     def of(cls, subject: Subject, gold: GoldSet | None = None) -> "Evidence":
         since = Standing.objects.filter(subject=subject).values_list("evidence_since", flat=True).first()
-        return cls(subject, gold or GoldSet.of(subject.pool), since or ALWAYS)
+        return cls(subject, gold or GoldSet.of(subject.membership.pool), since or ALWAYS)
 
     @cached_property
     def verdicts(self) -> dict[int, tuple[str, float | None]]:
@@ -48,7 +49,7 @@ class Evidence:
             "SELECT gold.item_id, label, confidence FROM annotation_gold gold CROSS JOIN judges_verdict "
             "WHERE gold.pool_id = %s AND judges_verdict.item_id = gold.item_id AND subject_id = %s "
             f"AND NOT swapped AND at >= %s AND {IS_LATEST}",
-            [self.subject.pool_id, self.subject.id, sql_time(self.since)],
+            [pool_id_of(self.subject), self.subject.id, sql_time(self.since)],
         )
         return {item: (label, confidence) for item, label, confidence in rows if item in self.gold.admitted}
 

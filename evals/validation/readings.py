@@ -40,7 +40,7 @@ NOTES = [
 
 
 def find_subject(subject_id: str) -> Subject:
-    if subject := Subject.objects.select_related("pool").filter(id=subject_id).first():
+    if subject := Subject.objects.select_related("membership__pool").filter(id=subject_id).first():
         return subject
     raise NotFound(
         f"evals/judges: no judge subject with id {subject_id[:64]} has been observed on this deployment. "

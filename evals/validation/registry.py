@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.labels.pools import pool_id_of
 from eirel.db.sql import take_turns
 from eirel.values.formats import json_text
 from evals.models import Event, Run, Standing
@@ -22,7 +23,7 @@ PROMOTIONS = [Kind.PROMOTED, Kind.REPROMOTED]
 
 
 def versions_of(subject: Subject) -> QuerySet[Subject]:
-    return Subject.objects.filter(judge_id=subject.judge_id, pool=subject.pool_id)
+    return Subject.objects.filter(judge_id=subject.judge_id, membership__pool=pool_id_of(subject))
 
 
 def observe_new_subjects() -> None:
@@ -32,10 +33,12 @@ def observe_new_subjects() -> None:
         return
     with transaction.atomic():
         take_turns("registry")
-        promoted = set(Standing.objects.filter(state=State.PROMOTED).values_list("subject__judge_id", "subject__pool"))
+        promoted = set(
+            Standing.objects.filter(state=State.PROMOTED).values_list("subject__judge_id", "subject__membership__pool")
+        )
         standings, events = [], []
         for subject in unseen:
-            before = Before(any_version_is_promoted=(subject.judge_id, subject.pool_id) in promoted)
+            before = Before(any_version_is_promoted=(subject.judge_id, pool_id_of(subject)) in promoted)
             state, kind = transition(before, Happening.FIRST_SEEN)
             standings.append(Standing(subject=subject, state=state))
             if kind:

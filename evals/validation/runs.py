@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.floors import FLOOR_NAMES
 from annotation.labels.gold import GoldSet
+from annotation.labels.pools import pool_id_of
 from annotation.queue.progress import ask_for_more_labels, progress_of
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically
@@ -37,8 +38,8 @@ def rules() -> str:
 
 def changed_subjects() -> QuerySet[Subject]:
     return Subject.objects.filter(
-        Q(standing__label_revision__lt=F("pool__label_revision"))
-        | Q(standing__subject_revision__lt=F("revision"), pool__label_revision__gt=0)
+        Q(standing__label_revision__lt=F("membership__pool__label_revision"))
+        | Q(standing__subject_revision__lt=F("membership__revision"), membership__pool__label_revision__gt=0)
         | Q(~Q(standing__rules=rules()), standing__run__isnull=False)
     )
 
@@ -50,12 +51,14 @@ def validate(subjects: QuerySet[Subject], *, only_changed: bool = False) -> int:
     gold, gold_key = None, None
     # The revisions are read before the evidence, so a change in between is looked at again.
     for subject in (
-        subjects.select_related("pool", "standing").filter(standing__isnull=False).order_by("pool", "first_seen")
+        subjects.select_related("membership__pool", "standing")
+        .filter(standing__isnull=False)
+        .order_by("membership__pool", "first_seen")
     ):
         if shutting_down.is_set():
             break
-        if gold is None or gold_key != subject.pool_id:
-            gold, gold_key = GoldSet.of(subject.pool), subject.pool_id
+        if gold is None or gold_key != pool_id_of(subject):
+            gold, gold_key = GoldSet.of(subject.membership.pool), pool_id_of(subject)
         recorded += _run(Evidence.of(subject, gold), only_changed)
     return recorded
 
@@ -72,7 +75,7 @@ def _run(evidence: Evidence, only_changed: bool) -> bool:
     def store() -> bool:
         standing, at = registry.locked_standing(subject), timezone.now()
         seen = (standing.label_revision, standing.subject_revision)
-        ours = (subject.pool.label_revision, subject.revision)
+        ours = (subject.membership.pool.label_revision, subject.membership.revision)
         is_same = seen == ours and standing.rules == rules()
         # Another run got here first, on evidence at least as new as ours.
         overtaken = standing.run_id != subject.standing.run_id and seen[0] >= ours[0] and seen[1] >= ours[1]
@@ -82,8 +85,8 @@ def _run(evidence: Evidence, only_changed: bool) -> bool:
         record = new_record(subject, at, evidence.gold.revision, found.refusals, figures)
         if registry.apply(standing, Happening.REFUSED if found.refusals else Happening.PASSED, record, at):
             _choose_anchors(evidence, at)
-        if found.is_inconclusive and len(evidence.verdicts) >= progress_of(pool_id=subject.pool_id)[0].target:
-            ask_for_more_labels(subject.pool_id)
+        if found.is_inconclusive and len(evidence.verdicts) >= progress_of(pool_id=pool_id_of(subject))[0].target:
+            ask_for_more_labels(pool_id_of(subject))
         return True
 
     return atomically(store)

@@ -59,7 +59,7 @@ class VerdictAdmin(LedgerAdmin):
                 "verdict": ~Q(label=""),
                 "abstention": Q(label="", failure__in=ABSTENTIONS),
                 "error": ~Q(failure__in=ABSTENTIONS),
-                "split": Q(hardness=1),
+                "split": Q(is_split=True),
             },
         ),
         Choice.among("purpose", Purpose.values),

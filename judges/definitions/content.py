@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from judges.definitions.subjects import framed_digest
+
 # The judged fields of a request, in one flat mapping.
 Content = dict[str, Any]
 
@@ -35,3 +37,12 @@ def content_of(fields: dict[str, Any]) -> Content:
     if content.get("oracle_source") == "deterministic":
         del content["oracle_source"]
     return content
+
+
+def default_case(content: Content, digest: str) -> str:
+    """From what was asked alone, so that rival systems pair up. With no question, an item is a case of its own."""
+    if not content.get("question", "").strip():
+        return digest[:16]
+    return framed_digest(content["question"], content.get("attached_summary", ""), content.get("attached_full", ""))[
+        :16
+    ]

@@ -11,11 +11,6 @@ def framed_digest(*parts: str) -> str:
     return hashlib.sha256(b"".join(b"%d:%b" % (len(part), part) for part in encoded)).hexdigest()
 
 
-def pool_id(metric: str, segment: str) -> int:
-    """Derived rather than assigned, so that a writer needs no look-up."""
-    return int(framed_digest(metric, segment)[:15], 16)
-
-
 @dataclass(frozen=True)
 class SubjectKey:
     judge_id: str
@@ -29,10 +24,6 @@ class SubjectKey:
     def id(self) -> str:
         return framed_digest(*astuple(self))[:12]
 
-    @cached_property
-    def pool_id(self) -> int:
-        return pool_id(self.metric, self.segment)
 
-
-# A key remembers its ids, so reusing keys saves two digests for each verdict.
+# A key remembers its id, so reusing keys saves a digest for each verdict.
 subject_at = lru_cache(maxsize=4096)(SubjectKey)

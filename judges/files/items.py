@@ -20,8 +20,8 @@ from eirel.values.problems import Invalid
 from judges import ledger
 from judges.definitions.content import CONTENT_FIELDS, content_of
 from judges.grading.requests import OracleSource, Turns
-from judges.ledger.records import DEFAULT_SEGMENT, NewItem, now
-from judges.models import Item
+from judges.ledger.records import DEFAULT_SEGMENT, NewCall, NewItem, now
+from judges.models import Item, Purpose
 
 HEADER = [("question",), ("answer", "answers", "answer_a")]
 ANSWER_COLUMNS = ("answer", "answer_a", "answer_b")
@@ -106,12 +106,15 @@ class FileItem(NamedTuple):
     is_pair: bool
     digest: str
     content: str | None
+    case: str
     at: datetime | None
     is_derived: bool = False
 
     def as_new(self) -> NewItem:
         at = self.at or now()
-        return NewItem(self.req_id, self.segment or DEFAULT_SEGMENT, self.is_pair, self.digest, self.content, at)
+        return NewItem(
+            self.req_id, self.segment or DEFAULT_SEGMENT, self.is_pair, self.digest, self.content, self.case, at
+        )
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,7 @@ class ItemOptions:
         segment, at = self.segment or row.segment, row.at
         req_id = prefixed(self.prefix, row.item_id) if row.item_id else None
         if row.content_digest and req_id and not row.question:
-            return FileItem(req_id, segment, bool(row.is_pair), row.content_digest, None, at)
+            return FileItem(req_id, segment, bool(row.is_pair), row.content_digest, None, row.content_digest[:16], at)
         if row.question is None:
             raise Invalid("question: is required")
         content = content_of(vars(row))
@@ -132,7 +135,7 @@ class ItemOptions:
         # A file names no role, so a derived id is the one that the usual route would give.
         role = "pairwise" if len(content["answers"]) == 2 else "eval"
         item = NewItem.of(content, role, segment or DEFAULT_SEGMENT, req_id)
-        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, at, not req_id)
+        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, item.case, at, not req_id)
 
 
 def flattened(fields: dict[str, Any]) -> dict[str, Any]:
@@ -170,9 +173,11 @@ def add_items(items: list[tuple[int, FileItem]], reject: Reject) -> int:
         elif known.digest != item.digest or item.segment not in {None, known.segment}:
             difference = "different content" if known.digest != item.digest else f"the segment {known.segment!r}"
             reject(place, f"item_id {item.req_id!r} is already in use, with {difference}. Use --prefix or a new id.")
-    for req_id, item_now in ledger.store_items(new.values()).items():
+    added = ledger.store_items(new.values())
+    for req_id, item_now in added.items():
         if item_now.digest != new[req_id].digest:
             raise Invalid(f"item_id {req_id!r} has just been taken by another import, with different content.")
+    ledger.store_calls([(added[item.req_id], NewCall(Purpose.IMPORT, item.case, at=item.at)) for item in new.values()])
     return len(new)
 
 

@@ -92,7 +92,7 @@ class FileJudging:
         for job in call.jobs:
             # A task's comparison with its baseline is an item of its own.
             if job.item.is_pair == item.is_pair:
-                job.item, job.content = item.as_new(), content
+                job.item, job.content, job.call = item.as_new(), content, None
         return call
 
     def _judge_all(self, stage: Stage, results: Stage) -> None:

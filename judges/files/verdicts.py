@@ -158,7 +158,7 @@ def export_verdicts() -> Iterator[dict[str, Any]]:
         verdict |= {
             "item_id": verdict["req_id"],
             "order": "swapped" if verdict["swapped"] else "original",
-            "split": verdict["hardness"] == 1 or None,
+            "split": verdict["is_split"] or None,
             "votes": orjson.loads(verdict["votes"] or "null"),
             "detail": orjson.loads(verdict["detail"] or "null"),
             "metric_labels": declared.get(verdict["metric"]),

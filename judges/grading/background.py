@@ -57,5 +57,5 @@ def job_for(item: Item, role: JudgeKind, models: tuple[str, ...], purpose: str, 
         role.check(content)
     except Invalid:
         return None
-    stored = NewItem(item.req_id, item.segment, item.is_pair, item.digest, item.content)
+    stored = NewItem(item.req_id, item.segment, item.is_pair, item.digest, item.content, item.case)
     return Job(role, content, stored, models, (swapped,), purpose)

@@ -18,7 +18,7 @@ from judges.definitions.layout import Section, fence, fit
 from judges.definitions.subjects import SubjectKey
 from judges.definitions.versions import is_embedded, subject_key
 from judges.grading.panel import majority
-from judges.ledger.records import NewItem, NewVerdict, Record
+from judges.ledger.records import NewCall, NewItem, NewVerdict, Record
 from judges.models import Purpose
 from judges.provider.asking import Question, TimeLimit
 from judges.provider.dialect import Wording
@@ -42,6 +42,7 @@ class Job:
     # For each order to judge, whether it is the swapped one.
     orders: tuple[bool, ...] = (False,)
     purpose: str = Purpose.LIVE
+    call: NewCall | None = None
 
     @cached_property
     def subjects(self) -> dict[str, SubjectKey]:
@@ -66,7 +67,7 @@ class Grading:
 
     @property
     def record(self) -> Record:
-        return Record(self.job.item, self.verdicts)
+        return Record(self.job.item, self.verdicts, self.job.call)
 
     @property
     def cost_usd(self) -> float | None:

@@ -11,7 +11,7 @@ from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind
 from judges.definitions.kinds.base import reference_of
 from judges.definitions.versions import MAX_PANEL, voters
 from judges.grading.jobs import Job
-from judges.ledger.records import DEFAULT_SEGMENT, NewItem
+from judges.ledger.records import DEFAULT_SEGMENT, NewCall, NewItem
 
 OracleSource = Literal["deterministic", "three_oracle"]
 Turns = Annotated[list[dict[str, str]], Field(fail_fast=True)]
@@ -54,10 +54,11 @@ class JudgeRequest(Input):
 
     def jobs(self, role: JudgeKind, purpose: str) -> list[Job]:
         segment, models = self.segment or DEFAULT_SEGMENT, voters(self.panel)
-        return [
-            Job(judge, content, NewItem.of(content, judge.name, segment), models, (False, True)[: 1 + swap], purpose)
-            for judge, content, swap in self.checked_parts(role)
-        ]
+        jobs = []
+        for judge, content, swap in self.checked_parts(role):
+            item, orders = NewItem.of(content, judge.name, segment), (False, True)[: 1 + swap]
+            jobs.append(Job(judge, content, item, models, orders, purpose, NewCall(purpose, item.case)))
+        return jobs
 
     def content(self, shape: type["JudgeRequest"]) -> Content:
         """The fields that a request of that shape would carry."""

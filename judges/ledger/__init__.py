@@ -1,13 +1,12 @@
 """Items, calls and verdicts, and their spend."""
 
 from judges.ledger.storage import (
-    DRAW_BITS,
     StoredItem,
-    ensure_pools,
+    Written,
     find_items,
-    new_draw,
     read_back,
     store,
+    store_calls,
     store_each,
     store_items,
     store_verdicts,
@@ -15,13 +14,12 @@ from judges.ledger.storage import (
 )
 
 __all__ = [
-    "DRAW_BITS",
     "StoredItem",
-    "ensure_pools",
+    "Written",
     "find_items",
-    "new_draw",
     "read_back",
     "store",
+    "store_calls",
     "store_each",
     "store_items",
     "store_verdicts",

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import orjson
 
-from judges.definitions.content import Content
+from judges.definitions.content import Content, default_case
 from judges.definitions.subjects import SubjectKey, framed_digest
 
 DEFAULT_SEGMENT = "default"
@@ -26,14 +26,32 @@ class NewItem:
     is_pair: bool
     digest: str
     content: str | None
+    case: str
     at: datetime = field(default_factory=now)
 
     @classmethod
-    def of(cls, content: Content, role: str, segment: str, req_id: str | None = None) -> Self:
+    def of(cls, content: Content, role: str, segment: str, req_id: str | None = None, case: str = "") -> Self:
         canonical = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
         digest = hashlib.sha256(canonical).hexdigest()[:32]
         req_id = req_id or f"ej_{framed_digest(role, segment, digest)[:26]}"
-        return cls(req_id, segment, len(content["answers"]) == 2, digest, canonical.decode())
+        return cls(
+            req_id,
+            segment,
+            len(content["answers"]) == 2,
+            digest,
+            canonical.decode(),
+            case or default_case(content, digest),
+        )
+
+
+@dataclass(slots=True)
+class NewCall:
+    purpose: str
+    case: str
+    candidate: str = ""
+    # As JSON.
+    metadata: str = ""
+    at: datetime = field(default_factory=now)
 
 
 @dataclass(slots=True)
@@ -57,6 +75,10 @@ class NewVerdict:
     votes: list[dict[str, Any]] | None = None
     detail: dict[str, Any] | None = None
     raw_reply: str = ""
+    is_reused: bool = False
+    decided_by: str = ""
+    # The ledger fills it in when it stores the verdict with its call.
+    call_pk: int | None = None
     at: datetime = field(default_factory=now)
 
     @property
@@ -67,15 +89,13 @@ class NewVerdict:
     def is_evidence(self) -> bool:
         return self.purpose != "anchor" and not self.is_outage
 
-    @property
-    def hardness(self) -> int:
-        return 0 if not self.is_evidence else 2 if not self.label else int(self.is_split)
-
 
 @dataclass(slots=True)
 class Record:
     item: NewItem
     verdicts: list[NewVerdict]
+    # None if the item is judged again, or its calls are already stored.
+    call: NewCall | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,5 @@
 """Writes items and verdicts. Every function here runs inside its caller's transaction."""
 
-import random
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
@@ -9,17 +7,17 @@ from typing import Any, NamedTuple
 import orjson
 from django.conf import settings
 from django.db import connection
+from django.utils.module_loading import import_string
 
 from eirel.db.bulk import counting
 from eirel.db.sql import chunks, insert, query, slots, sql_time
 from eirel.values.formats import json_text
-from judges.definitions.subjects import SubjectKey, pool_id
-from judges.ledger.records import NewItem, NewVerdict, Record, Trust, now
+from judges.definitions.subjects import SubjectKey
+from judges.ledger.records import NewCall, NewItem, NewVerdict, Record, Trust, now
 from judges.ledger.totals import Totals
 from judges.models import Purpose, Subject, Verdict
 from judges.models.ledger import IS_LATEST
 
-DRAW_BITS = 31
 # A judge's prose can quote the judged text, so it counts as content.
 PROSE = {"guidance", "rationale", "reason"}
 
@@ -28,22 +26,33 @@ class StoredItem(NamedTuple):
     pk: int
     segment: str
     is_pair: bool
-    is_labelled: bool
     has_content: bool
     digest: str
 
 
+class Written(NamedTuple):
+    """What one write has added, for those who keep state of their own about the ledger."""
+
+    calls: Sequence[tuple[StoredItem, NewCall]] = ()
+    verdicts: Sequence[tuple[StoredItem, NewVerdict]] = ()
+    subjects: Sequence[SubjectKey] = ()
+
+
 # Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
-STORED_ITEM = "req_id, id, segment, is_pair, is_labelled, COALESCE(content <> '', FALSE), digest"
-
-
-def new_draw() -> int:
-    return random.getrandbits(DRAW_BITS)
+STORED_ITEM = "req_id, id, segment, is_pair, COALESCE(content <> '', FALSE), digest"
 
 
 def store(records: Sequence[Record]) -> dict[str, Trust]:
     """Returns the standing of each subject that was written to."""
     items = store_items(record.item for record in records)
+    # A call that ended in an outage is made again, and must not count twice.
+    made = [
+        (record, call) for record in records if (call := record.call) and any(v.is_evidence for v in record.verdicts)
+    ]
+    call_pks = store_calls([(items[record.item.req_id], call) for record, call in made])
+    for (record, _), call_pk in zip(made, call_pks, strict=True):
+        for verdict in record.verdicts:
+            verdict.call_pk = call_pk
     return store_verdicts([(items[record.item.req_id], v) for record in records for v in record.verdicts])
 
 
@@ -61,6 +70,7 @@ def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
             item.is_pair,
             sql_time(item.at),
             item.digest,
+            item.case,
             item.content if capture else None,
         )
         for item in items
@@ -68,12 +78,23 @@ def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
     # Updating a known item locks it, so that a label which arrives now either sees our verdict or is seen.
     stored = insert(
         "judges_item",
-        "req_id, segment, is_pair, created_at, digest, content",
+        'req_id, segment, is_pair, created_at, digest, "case", content',
         rows.values(),
         "ON CONFLICT (req_id) DO UPDATE SET content = COALESCE(judges_item.content, excluded.content) "
         f"RETURNING {STORED_ITEM}",
     )
     return {row[0]: StoredItem(*row[1:]) for row in stored}
+
+
+def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
+    rows = (
+        (item.pk, sql_time(call.at), str(call.purpose), call.candidate, call.case, call.metadata)
+        for item, call in calls
+    )
+    stored = insert("judges_call", 'item_id, at, purpose, candidate, "case", metadata', rows, "RETURNING id")
+    _tell_followers(Written(calls=calls))
+    # Keys rise in the order of the rows, but RETURNING promises no order.
+    return sorted(pk for (pk,) in stored)
 
 
 def find_items(req_ids: Iterable[str], *, lock: bool = False) -> dict[str, StoredItem]:
@@ -87,23 +108,21 @@ def find_items(req_ids: Iterable[str], *, lock: bool = False) -> dict[str, Store
 
 def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[str, Trust]:
     _mark_flips(verdicts)
-    trust = _ensure_subjects({verdict.subject.id: verdict.subject for _, verdict in verdicts})
+    keys = {verdict.subject.id: verdict.subject for _, verdict in verdicts}
+    trust = trust_in(keys)
+    if new := [key for subject_id, key in sorted(keys.items()) if subject_id not in trust]:
+        subjects = [Subject(id=key.id, first_seen=now(), **asdict(key)) for key in new]
+        Subject.objects.bulk_create(subjects, ignore_conflicts=True)
     insert(
         "judges_verdict",
-        "item_id, subject_id, at, purpose, swapped, label, failure, is_evidence, hardness, score, confidence, "
-        "calls, prompt_tokens, completion_tokens, cost_usd, latency_ms, votes, detail, raw_reply",
+        "item_id, subject_id, at, purpose, swapped, label, failure, is_evidence, is_split, score, confidence, "
+        "calls, prompt_tokens, completion_tokens, cost_usd, latency_ms, votes, detail, raw_reply, "
+        "call_id, is_reused, decided_by",
         (_verdict_row(item.pk, verdict) for item, verdict in verdicts),
     )
-    evidence = [(item, verdict) for item, verdict in verdicts if verdict.is_evidence]
-    _store_entries(evidence)
+    _tell_followers(Written(verdicts=verdicts, subjects=new))
     with counting(Totals) as totals:
         totals.add_spend(verdict for _, verdict in verdicts)
-        # Live swaps are left out, or steady traffic would start a run on every tick.
-        totals.subjects_with_new_evidence.update(
-            verdict.subject
-            for item, verdict in evidence
-            if item.is_labelled or (verdict.swapped and verdict.purpose != Purpose.LIVE)
-        )
     return trust
 
 
@@ -128,18 +147,10 @@ def trust_in(subject_ids: Collection[str]) -> dict[str, Trust]:
     return {row[0]: Trust(*row[1:]) for ids in chunks(subject_ids) for row in query(sql + slots(ids), ids)}
 
 
-def ensure_pools(pools: Iterable[tuple[str, str]]) -> None:
-    rows = sorted((pool_id(metric, segment), metric, segment) for metric, segment in set(pools))
-    insert("judges_pool", "id, metric, segment", rows, "ON CONFLICT DO NOTHING")
-
-
-def _ensure_subjects(keys: dict[str, SubjectKey]) -> dict[str, Trust]:
-    trust = trust_in(keys)
-    if new := [key for subject_id, key in sorted(keys.items()) if subject_id not in trust]:
-        ensure_pools((key.metric, key.segment) for key in new)
-        subjects = [Subject(id=key.id, pool_id=key.pool_id, first_seen=now(), **asdict(key)) for key in new]
-        Subject.objects.bulk_create(subjects, ignore_conflicts=True)
-    return trust
+def _tell_followers(written: Written) -> None:
+    """In the same transaction, so that a follower's state is never behind the ledger."""
+    for follower in settings.LEDGER_FOLLOWERS:
+        import_string(follower)(written)
 
 
 def _mark_flips(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
@@ -171,7 +182,7 @@ def _verdict_row(item_pk: int, verdict: NewVerdict) -> tuple[Any, ...]:
         verdict.label,
         verdict.failure,
         verdict.is_evidence,
-        verdict.hardness,
+        verdict.is_split and verdict.is_evidence,
         verdict.score,
         verdict.confidence,
         verdict.calls,
@@ -182,20 +193,7 @@ def _verdict_row(item_pk: int, verdict: NewVerdict) -> tuple[Any, ...]:
         json_text(verdict.votes) if verdict.votes else "",
         json_text(detail) if detail else "",
         raw_reply,
-    )
-
-
-def _store_entries(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
-    entries: dict[tuple[StoredItem, int], bool] = defaultdict(bool)
-    for item, verdict in evidence:
-        entries[item, verdict.subject.pool_id] |= bool(verdict.label) and not verdict.swapped
-    insert(
-        "judges_entry",
-        "item_id, pool_id, has_verdict, draw",
-        (
-            (item.pk, pool, has_verdict, new_draw() if item.has_content else None)
-            for (item, pool), has_verdict in entries.items()
-        ),
-        "ON CONFLICT (item_id, pool_id) DO UPDATE SET draw = COALESCE(judges_entry.draw, excluded.draw), "
-        "has_verdict = judges_entry.has_verdict OR excluded.has_verdict",
+        verdict.call_pk,
+        verdict.is_reused,
+        verdict.decided_by,
     )

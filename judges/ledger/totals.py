@@ -1,22 +1,16 @@
-"""The counters that each write moves: spend, and the revisions that tell readers what to look at again."""
+"""The spend that each write adds."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import F
-
-from eirel.db.sql import chunks, insert
-from judges.definitions.subjects import SubjectKey
+from eirel.db.sql import insert
 from judges.ledger.records import NewVerdict
-from judges.models import Pool, Subject
 
 SPEND_COLUMNS = ("usd", "calls", "unpriced_calls", "verdicts", "abstentions", "outages")
 
 
 class Totals:
     def __init__(self) -> None:
-        self.relabelled_pools: set[int] = set()
-        self.subjects_with_new_evidence: set[SubjectKey] = set()
         self._by_subject: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
         self._by_day: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
 
@@ -35,12 +29,6 @@ class Totals:
                 total[5] += is_outage * share
 
     def write(self) -> None:
-        for pools in chunks(self.relabelled_pools):
-            Pool.objects.filter(id__in=pools).update(label_revision=F("label_revision") + 1)
-        for subjects in chunks(self.subjects_with_new_evidence):
-            judged_pools = Pool.objects.filter(id__in={subject.pool_id for subject in subjects})
-            judged_pools.update(verdict_revision=F("verdict_revision") + 1)
-            Subject.objects.filter(id__in=[subject.id for subject in subjects]).update(revision=F("revision") + 1)
         _add("judges_subjectspend", "subject_id", self._by_subject)
         _add("judges_dailyspend", "day", self._by_day)
 

@@ -1,16 +1,16 @@
 from judges.models.batches import Batch, BatchItem
-from judges.models.definitions import Metric, Rubric
-from judges.models.ledger import Entry, Item, Pool, Purpose, Subject, Verdict
+from judges.models.definitions import Rubric
+from judges.models.ledger import Call, Item, Purpose, Subject, Verdict
+from judges.models.metrics import Metric
 from judges.models.spend import DailySpend, SubjectSpend
 
 __all__ = [
     "Batch",
     "BatchItem",
+    "Call",
     "DailySpend",
-    "Entry",
     "Item",
     "Metric",
-    "Pool",
     "Purpose",
     "Rubric",
     "Subject",

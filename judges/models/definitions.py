@@ -3,23 +3,9 @@ from django.core.validators import RegexValidator
 from django.db import models
 
 from judges.definitions.scales import BUILT_IN, Scale
+from judges.models.metrics import Metric
 
 RESERVED_NAMES = {"eval", "multi", "pairwise", "task"}
-
-
-class Metric(models.Model):
-    """A metric beyond the built-in ones."""
-
-    name = models.CharField(primary_key=True, max_length=200)
-    labels = models.JSONField(default=list, help_text="The labels that judges and people may give.")
-    for_pairs = models.BooleanField(default=False, help_text="It compares two answers.")
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def scale(self) -> Scale:
-        return Scale(self.name, tuple(self.labels), self.for_pairs)
 
 
 class Rubric(models.Model):

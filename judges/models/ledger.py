@@ -20,9 +20,9 @@ class Item(models.Model):
     req_id = models.CharField(max_length=200, unique=True, help_text="The item's name in the API and in files.")
     segment = models.CharField(max_length=200, help_text="The slice of traffic that it belongs to.")
     is_pair = models.BooleanField(help_text="Two answers rather than one.")
-    is_labelled = models.BooleanField(db_default=False, help_text="Somebody has labelled it.")
     created_at = models.DateTimeField()
     digest = models.CharField(max_length=32, help_text="Of the content, so that an id cannot change its text.")
+    case = models.CharField(max_length=200, db_default="", help_text="That of its first call.")
     content = models.TextField(null=True, help_text="JSON. Absent if content capture was off.")  # noqa: DJ001
 
     class Meta:
@@ -36,33 +36,18 @@ class Item(models.Model):
         return orjson.loads(self.content) if self.content else {}
 
 
-class Pool(models.Model):
-    """A metric in a segment: what one gold set, and one label target, is about."""
+class Call(models.Model):
+    """One time that a system gave an item's answer. Rates count these. Replays, swaps and anchors make none."""
 
-    id = models.BigIntegerField(primary_key=True)
-    metric = models.CharField(max_length=200)
-    segment = models.CharField(max_length=200)
-    label_revision = models.BigIntegerField(db_default=0, help_text="Rises with each change of a label.")
-    verdict_revision = models.BigIntegerField(db_default=0, help_text="Rises when a labelled item is judged.")
-
-    def __str__(self) -> str:
-        return f"{self.metric} in {self.segment}"
-
-
-class Entry(models.Model):
-    """An item that was judged on a metric, and so may be offered for labelling."""
-
-    item = models.ForeignKey(Item, models.CASCADE, related_name="entries", db_index=False)
-    pool = models.ForeignKey(Pool, models.PROTECT, related_name="entries", db_index=False)
-    has_verdict = models.BooleanField(help_text="False while every judge has abstained.")
-    draw = models.IntegerField(null=True, help_text="A random key to pick by. Absent without content to show.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "pool"], name="one_entry_for_item_and_pool")]
-        indexes = [models.Index(fields=["pool", "draw", "item"], name="entry_by_draw")]
+    item = models.ForeignKey(Item, models.CASCADE, related_name="calls")
+    at = models.DateTimeField()
+    purpose = models.CharField(max_length=8, choices=Purpose, help_text="How it came: live, batch or import.")
+    candidate = models.CharField(max_length=200, blank=True, help_text="The system that wrote the answer.")
+    case = models.CharField(max_length=200, help_text="The test case, user or document that it comes from.")
+    metadata = models.TextField(blank=True, help_text="JSON: the caller's own, and never judged.")
 
     def __str__(self) -> str:
-        return f"Entry {self.pk}"
+        return f"Call {self.pk}"
 
 
 class Subject(models.Model):
@@ -75,9 +60,7 @@ class Subject(models.Model):
     eval_ver = models.CharField(max_length=200)
     metric = models.CharField(max_length=200)
     segment = models.CharField(max_length=200)
-    pool = models.ForeignKey(Pool, models.PROTECT, related_name="subjects")
     first_seen = models.DateTimeField()
-    revision = models.BigIntegerField(db_default=0, help_text="Rises when its evidence for the gate grows.")
     # Only the registry writes these two.
     assurance = models.CharField(max_length=12, db_default="", help_text="Empty unless it is promoted.")
     accept_threshold = models.FloatField(null=True, help_text="The least confidence that is accepted.")
@@ -99,13 +82,24 @@ class Verdict(models.Model):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="verdicts", db_index=False)
     subject = models.ForeignKey(Subject, models.PROTECT, related_name="verdicts", db_index=False)
+    call = models.ForeignKey(
+        Call,
+        models.DO_NOTHING,
+        null=True,
+        related_name="verdicts",
+        db_index=False,
+        db_constraint=False,
+        help_text="Without one, a verdict on traffic covers each call of its item that has none of its own.",
+    )
     at = models.DateTimeField()
     purpose = models.CharField(max_length=8, choices=Purpose, help_text="Why the judge was asked.")
     swapped = models.BooleanField(help_text="The judge saw B first. The label is in the original order's terms.")
     label = models.CharField(max_length=200, blank=True, help_text="Empty if the judge gave none.")
     failure = models.CharField(max_length=20, blank=True, help_text="Why there is no label.")
     is_evidence = models.BooleanField(help_text="False for outages and anchor re-judgings.")
-    hardness = models.SmallIntegerField(help_text="2 for an abstention, 1 for a split panel or a flipped swap.")
+    is_split = models.BooleanField(db_default=False, help_text="Its panel was split, or its swap flipped.")
+    is_reused = models.BooleanField(db_default=False, help_text="It repeats a stored verdict, at no cost.")
+    decided_by = models.TextField(db_default="", help_text="In a cascade, the model that settled it.")
     score = models.FloatField(null=True)
     confidence = models.FloatField(null=True)
     calls = models.IntegerField(help_text="Provider calls behind it, paid retries included.")
@@ -126,7 +120,8 @@ class Verdict(models.Model):
             models.Index(fields=["item", "subject"], name="verdict_by_item"),
             models.Index(fields=["subject", "id"], name="verdict_by_subject"),
             models.Index(fields=["subject", "id"], condition=Q(swapped=True), name="verdict_swapped"),
-            models.Index(fields=["subject", "hardness", "item"], condition=~Q(hardness=0), name="verdict_hard"),
+            models.Index(fields=["subject", "item"], condition=Q(is_evidence=True, label=""), name="verdict_abstained"),
+            models.Index(fields=["subject", "item"], condition=Q(is_split=True), name="verdict_split"),
             models.Index(
                 fields=["subject", "confidence"],
                 condition=Q(confidence__isnull=False),

@@ -163,7 +163,7 @@ def test_a_busy_database_answers_a_claim_with_503(judged):
     judged.serve("--web-only")
     headers, url = judged.auth(), judged.env.get("EIREL_DATABASE_URL")
     with closing(psycopg.connect(url) if url else sqlite3.connect(judged.folder / "data/db.sqlite3")) as database:
-        database.execute("LOCK TABLE judges_pool" if POSTGRES_URL else "BEGIN IMMEDIATE")
+        database.execute("LOCK TABLE annotation_pool" if POSTGRES_URL else "BEGIN IMMEDIATE")
         body = {"k": 1, "strategy": "starved_segments"}
         problem = judged.http.post("/tt/api/v1/evals/annotation-queue/claim", json=body, headers=headers).json()
     assert (problem["status"], problem["code"]) == (503, "budget_exceeded")

@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.labels import labelling
 from judges import ledger
 from judges.definitions.subjects import SubjectKey
-from judges.ledger.records import NewItem, NewVerdict, Record
+from judges.ledger.records import NewCall, NewItem, NewVerdict, Record
 
 
 def subject(metric="outcome", segment="default", judge="outside", model="m1"):
@@ -26,6 +26,10 @@ def judge(given, key=None, start=0, **fields):
         item = NewItem.of(content, "any", key.segment, name(number, key.segment))
         records.append(Record(item, [NewVerdict(key, "import", label=label, **fields)]))
     with transaction.atomic():
+        known = ledger.find_items(record.item.req_id for record in records)
+        new = [record.item for record in records if record.item.req_id not in known]
+        stored = ledger.store_items(new)
+        ledger.store_calls([(stored[item.req_id], NewCall("import", item.case)) for item in new])
         ledger.store(records)
     return key.id
 

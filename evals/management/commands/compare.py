@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db.models import Exists, OuterRef
 
-from annotation.models import Gold
+from annotation.models import Gold, Pool
 from eirel.terminal import commands
 from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
 from eirel.values.formats import json_text
@@ -12,7 +12,6 @@ from evals.improving.trials import compare
 from judges.definitions.kinds import JudgeKind
 from judges.definitions.rubrics import kinds_by_judge_id
 from judges.grading.calls import find_judge
-from judges.models import Pool
 
 HEADINGS = ["model", "n", "no verdict", "kappa", "95% interval", "difference", "95% interval", "cost $", "median ms"]
 

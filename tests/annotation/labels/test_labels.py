@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.labels.gold import GoldSet, strict_majority
-from annotation.models import Label
+from annotation.models import Label, Pool
 from annotation.queue import leases
 from annotation.queue.retention import apply_retention
 from eirel.models import User
-from judges.models import Item, Pool, SubjectSpend, Verdict
+from judges.models import Call, Item, SubjectSpend, Verdict
 from tests.rig.ledger import judge, label, name, subject, truth
 from tests.rig.service import API
 

@@ -2,12 +2,12 @@
 
 import pytest
 
+from annotation.labels.pools import pool_id
 from annotation.pages.meanings import GUIDES, KEYS
 from annotation.queue.progress import set_target
 from judges.definitions.declarations import MAX_LABELS
 from judges.definitions.rubrics import save_rubric
 from judges.definitions.scales import BUILT_IN
-from judges.definitions.subjects import pool_id
 from judges.files.outside_verdicts import record_verdicts
 from judges.models import Rubric
 

@@ -7,10 +7,11 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.labels.gold import GoldSet
-from annotation.models import Lease
+from annotation.labels.pools import pool_id_of
+from annotation.models import Lease, Pool
 from annotation.queue.progress import progress_of, set_target
 from eirel.models import AuditEvent
-from judges.models import Pool, Subject
+from judges.models import Subject
 from tests.rig.ledger import gold_set, judge, label, name, subject, truth
 from tests.rig.service import API
 
@@ -124,7 +125,7 @@ def test_the_thinnest_segment_goes_first_and_a_full_one_is_closed(people):
     gold_set(50, "full")
     assert [item["segment"] for item in claim(people[0])["items"]] == ["thin"] * 68 + ["thick"] * 40
     assert claimed(people[1], segment="full") == []
-    set_target(subject(segment="full").pool_id, 60)
+    set_target(pool_id_of(subject(segment="full")), 60)
     assert len(claimed(people[1], segment="full")) == 4 + 20
 
 

@@ -8,12 +8,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Label, Lease, Progress
+from annotation.models import Label, Lease, Pool, Progress
 from annotation.queue import leases
 from eirel.accounts.tokens import find_token
 from eirel.models import AuditEvent, Token, User
 from judges.batches import control
-from judges.models import Batch, Item, Metric, Pool, Rubric
+from judges.models import Batch, Item, Metric, Rubric
 from tests.evals.console.pages import page_of, text_of
 from tests.rig.ledger import judge, truth
 from tests.rig.service import eval_request

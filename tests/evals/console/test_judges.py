@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from annotation.labels.pools import pool_id_of
 from annotation.queue.progress import set_target
 from eirel.db import heartbeats
 from eirel.models import AuditEvent
@@ -44,7 +45,7 @@ def test_the_next_step_leads_all_the_way_to_promotion(console):
 
 def test_a_target_below_the_floor_is_the_next_step(console):
     judge(truth(5))
-    set_target(subject().pool_id, 0)
+    set_target(pool_id_of(subject()), 0)
     assert top_step(console)[1] == "target"
 
 
@@ -131,7 +132,7 @@ def test_drift_is_shown_with_its_counts(console):
     }
     judge(["correct"] * 10, start=60)
     Standing.objects.update(anchor=json_text(anchor))
-    set_target(subject().pool_id, 100)
+    set_target(pool_id_of(subject()), 100)
     page = text_of(console.get(f"/admin/subjects/{subject_id}/"))
     assert "57 of 59" in page and "<td>50%</td><td>90%</td>" in page
     assert top_step(console) == ("The traffic has shifted: 40 more items need a label.", "label")

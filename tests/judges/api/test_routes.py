@@ -149,7 +149,7 @@ def test_pairwise(server, model):
 def test_swap(server, model):
     flipped = call(server, "pairwise", pair_request(swap=True))
     assert (flipped["winner"], flipped["flipped"]) == ("tie", True)
-    assert server.sql("SELECT swapped, label, hardness FROM judges_verdict ORDER BY id DESC LIMIT 2") == [
+    assert server.sql("SELECT swapped, label, is_split FROM judges_verdict ORDER BY id DESC LIMIT 2") == [
         (True, "B", 0),
         (False, "A", 1),
     ]
@@ -168,19 +168,19 @@ def test_a_swap_with_one_order_lost_still_answers_in_the_original_terms(server, 
 
 
 @pytest.mark.parametrize(
-    ("votes", "outcome", "hardness"),
+    ("votes", "outcome", "is_split"),
     [
         (["correct", "wrong", "wrong"], "wrong", 1),
         (["hallucinated", "wrong", "wrong"], "wrong", 0),
         (["correct", "correct", "wrong", "refused", "wrong"], "wrong", 1),
     ],
 )
-def test_a_panel_votes_on_what_changes_the_score(server, model, votes, outcome, hardness):
+def test_a_panel_votes_on_what_changes_the_score(server, model, votes, outcome, is_split):
     model.script(*(verdict(outcome=vote) for vote in votes))
     answer = call(server, "eval", eval_request(panel=len(votes)))
     assert (answer["outcome"], answer["cost_usd"]) == (outcome, pytest.approx(len(votes) * CALL_COST))
     assert sorted(vote["label"] for vote in answer["votes"]["outcome"]) == sorted(votes)
-    assert server.sql("SELECT hardness FROM judges_verdict ORDER BY id DESC LIMIT 1") == [(hardness,)]
+    assert server.sql("SELECT is_split FROM judges_verdict ORDER BY id DESC LIMIT 1") == [(is_split,)]
 
 
 def test_a_deadlocked_pairwise_panel_is_a_tie(server, model):

@@ -6,10 +6,10 @@ from django.db import transaction
 
 from annotation.files.labels import KINDS
 from annotation.labels.gold import GoldSet
+from annotation.models import Pool
 from eirel.files import paging
 from eirel.files.writing import FORMATS, replacing
 from judges.definitions.declarations import all_scales, declare
-from judges.models import Pool
 from tests.judges.files.samples import item, pair
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1", "a;=1"]

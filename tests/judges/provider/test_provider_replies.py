@@ -65,7 +65,8 @@ def test_a_reply_that_stays_unreadable_is_a_paid_abstention(server, model, name)
     assert (response.status_code, response.json()["code"]) == (502, "judge_abstained")
     assert model.requests[0].body != model.requests[1].body
     (row,) = server.sql(
-        "SELECT label, is_evidence, hardness, calls, cost_usd FROM judges_verdict ORDER BY id DESC LIMIT 1"
+        "SELECT label, is_evidence, CASE WHEN is_evidence AND label = '' THEN 2 WHEN is_split THEN 1 ELSE 0 END, "
+        "calls, cost_usd FROM judges_verdict ORDER BY id DESC LIMIT 1"
     )
     assert row[:4] == ("", True, 2, model.calls)
     assert row[4] > CALL_COST

@@ -1,0 +1,3 @@
+from evals.models.standing import AnchorSet, Event, Look, Run, Standing, Webhook
+
+__all__ = ["AnchorSet", "Event", "Look", "Run", "Standing", "Webhook"]
