@@ -1,71 +1,88 @@
-"""Builds the document. drf-spectacular finds the routes; having no serializers to read, it is told the rest."""
+"""Builds the document. drf-spectacular finds the routes, and each view's `Operation` and types say the rest."""
 
+import inspect
+import json
 import re
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
 
 from drf_spectacular.drainage import warn
 from drf_spectacular.generators import SchemaGenerator
 
-from config.openapi import examples
-from config.openapi.operations import SECTIONS, Operation
+from config.openapi.options import SECTIONS
 from config.openapi.problems import problem_responses
-from config.openapi.schemas import query_parameters, schemas_of
-from config.openapi.shapes.common import Problem
+from config.openapi.schemas import path_parameter, query_parameters, schemas_of
+from eirel.values.problems import ProblemDocument
+from eirel.web.operations import Operation
 from eirel.web.views import ApiView, LoopView
 
-OPERATIONS = [(tag, operation) for tag, (_, operations) in SECTIONS.items() for operation in operations]
-PATH_PARAMETERS = {
-    "id": ("The batch's id.", examples.BATCH_ID),
-    "name": ("The rubric judge's name.", examples.RUBRIC_DEFINITION["name"]),
-    "subject": ("A `subject.id` from the list of subjects, or one of a verdict's `subject_ids`.", examples.SUBJECT_ID),
-}
+# The routes whose views declare no operation yet, as they were last described.
+UNMOVED = json.loads(Path(__file__).with_name("unmoved.json").read_text())
+
+
+@dataclass
+class Route:
+    path: str
+    method: str
+    view: type[ApiView]
+
+    def __post_init__(self) -> None:
+        self.handler = getattr(self.view, self.method)
+        self.operation: Operation = self.handler.operation
+        self.types = get_type_hints(self.handler, include_extras=True)
+        self.response = next(iter(get_args(self.types["return"])), str)
 
 
 class Generator(SchemaGenerator):
     def get_schema(self, request: Any = None, public: bool = False) -> dict[str, Any]:
-        bodies = [body for _, operation in OPERATIONS for body in (operation.request, operation.response) if body]
-        self.schemas, named = schemas_of([Problem, *(shape for shape, _ in bodies)])
+        self.routes, self.unmoved = [], []
+        for path, _, method, view in self.endpoint_inspector_cls(self.patterns, self.urlconf).get_api_endpoints():
+            if hasattr(getattr(view.cls, method.lower()), "operation"):
+                self.routes.append(Route(path, method.lower(), view.cls))
+            elif method.lower() in UNMOVED["paths"].get(path, ()):
+                self.unmoved.append((path, method.lower()))
+            else:
+                warn(f"{method} {path} declares no Operation")
+        bodies = [body for route in self.routes for body in (route.operation.request, route.response) if body]
+        self.schemas, named = schemas_of([ProblemDocument, *bodies])
         document = super().get_schema(request, public)
-        document["components"]["schemas"] = dict(sorted(named.items()))
-        return document | {"tags": [{"name": tag, "description": text} for tag, (text, _) in SECTIONS.items()]}
+        document["components"]["schemas"] = dict(sorted((UNMOVED["schemas"] | named).items()))
+        return document | {"tags": [{"name": name, "description": text} for name, text in SECTIONS.items()]}
 
     def parse(self, input_request: Any, public: bool) -> dict[str, Any]:
-        endpoints: list[Any] = self.endpoint_inspector_cls(self.patterns, self.urlconf).get_api_endpoints()
-        routes = {(callback.cls, method.lower()): path for path, _, method, callback in endpoints}
         paths: dict[str, Any] = {}
-        for tag, operation in OPERATIONS:
-            path = routes.pop((operation.view, operation.method))
-            paths.setdefault(path, {})[operation.method] = {"tags": [tag], **self.describe(operation, path)}
-        for (_, method), path in routes.items():
-            warn(f"{method.upper()} {path} is missing from config/openapi/operations.py")
+        for route in self.routes:
+            paths.setdefault(route.path, {})[route.method] = self.describe(route)
+        for path, method in self.unmoved:
+            paths.setdefault(path, {})[method] = UNMOVED["paths"][path][method]
         return paths
 
-    def describe(self, operation: Operation, path: str) -> dict[str, Any]:
-        parameters = [*map(_path_parameter, re.findall(r"{(\w+)}", path)), *operation.parameters]
-        if operation.query:
-            parameters += query_parameters(operation.query)
-        security, access = _access(operation.view)
+    def describe(self, route: Route) -> dict[str, Any]:
+        operation = route.operation
+        security, access = _access(route.view)
         described: dict[str, Any] = {
+            "tags": [operation.section],
             "operationId": operation.id,
             "summary": operation.summary,
-            "description": f"{operation.description}\n\n{access}",
+            "description": f"{inspect.cleandoc(route.handler.__doc__ or '')}\n\n{access}".strip(),
             "security": security,
-            "parameters": parameters,
+            "parameters": _parameters(route),
         }
         if operation.request:
-            described["requestBody"] = {"required": True, "content": self.content(*operation.request)}
-        content = self.content(*operation.response, operation.media_type)
+            body = {"schema": self.schemas[operation.request], "example": operation.example}
+            described["requestBody"] = {"required": True, "content": {"application/json": body}}
+        content = {route.types["return"].media_type: {"schema": self.schemas[route.response]}}
         successes = {str(code): {"description": text, "content": content} for code, text in operation.successes.items()}
-        return described | {"responses": successes | problem_responses(operation, path, self.schemas[Problem])}
-
-    def content(self, shape: Any, example: Any, media_type: str = "application/json") -> dict[str, Any]:
-        return {media_type: {"schema": self.schemas[shape], "example": example}}
+        problems = problem_responses(operation, route.path, not security, self.schemas[ProblemDocument])
+        return described | {"responses": successes | problems}
 
 
-def _path_parameter(name: str) -> dict[str, Any]:
-    description, example = PATH_PARAMETERS[name]
-    where = {"name": name, "in": "path", "required": True}
-    return where | {"description": description, "schema": {"type": "string"}, "example": example}
+def _parameters(route: Route) -> list[dict[str, Any]]:
+    parameters = [path_parameter(name, route.types[name]) for name in re.findall(r"{(\w+)}", route.path)]
+    for name, meaning in route.operation.headers.items():
+        parameters.append({"name": name, "in": "header", "description": meaning, "schema": {"type": "string"}})
+    return parameters + (query_parameters(route.operation.query) if route.operation.query else [])
 
 
 def _access(view: type[ApiView]) -> tuple[list[dict[str, list[str]]], str]:

@@ -10,6 +10,16 @@ and a 400 elsewhere.
 - **Figures.** Null or absent means unmeasured, and 0 means measured at zero.
 """
 
+SECTIONS = {
+    "Judges": "Each call waits for its verdict, which is recorded in the ledger.",
+    "Rubric judges": "Judges of your own, with the same ledger, queue, batches and gate.",
+    "Batches": "Many items, judged in the background.",
+    "Annotation": "People's labels, which judges are measured against.",
+    "Evals": "How far each judge can be trusted.",
+    "Decisions": "What the verdicts say about the candidates, corrected by people's labels.",
+    "Health": "For probes and monitoring.",
+}
+
 OPENAPI_SETTINGS = {
     "TITLE": "eirel-judge",
     "DESCRIPTION": DESCRIPTION,

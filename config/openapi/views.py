@@ -1,4 +1,4 @@
-"""The reference page and its document. Both are public."""
+"""The reference page, its document, and a page for each type of problem. All are public."""
 
 from functools import cache
 
@@ -9,6 +9,9 @@ from django.shortcuts import render
 from django.utils.module_loading import import_string
 from rest_framework.request import Request
 
+from eirel.values.problem_types import PROBLEM_TYPES
+from eirel.values.problems import NotFound
+from eirel.web.operations import PlainText
 from eirel.web.views import ApiView
 
 
@@ -34,3 +37,11 @@ class SchemaView(PublicView):
 class ReferenceView(PublicView):
     def get(self, request: Request) -> HttpResponse:
         return render(request._request, "api/reference.html")
+
+
+class ProblemTypeView(PublicView):
+    def get(self, request: Request, code: str) -> HttpResponse:
+        if not (found := PROBLEM_TYPES.get(code)):
+            raise NotFound("No problem has this code.")
+        text = f"{code} (HTTP {found.status})\n\n{found.meaning} {found.remedy}\n\nThe API's reference is at /api\n"
+        return PlainText(text, "text/plain; charset=utf-8")

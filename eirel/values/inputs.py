@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     ValidationError,
     model_validator,
 )
@@ -46,6 +47,11 @@ def read_instant(value: Any) -> datetime:
     if instant > datetime.now(UTC) + timedelta(minutes=5):
         raise ValueError("is in the future (a time with no zone is read as UTC)")
     return instant
+
+
+def documented_as(shape: Any) -> PlainValidator:
+    """For a row that its view checks alone: anything passes here, and the API reference shows `shape`."""
+    return PlainValidator(lambda row: row, json_schema_input_type=shape)
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(without_nul)]

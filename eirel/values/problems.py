@@ -1,15 +1,40 @@
 """Errors that users are meant to read. The API shows them as RFC 9457 documents, commands as messages."""
 
-from typing import Any
+from typing import NotRequired, Unpack
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from eirel.values.documents import Document
 from eirel.values.request_ids import current_request_id, new_request_id
 
 
+class Extensions(Document):
+    enable_hint: NotRequired[str]
+    """With `feature_absent`: the setting to change."""
+    checks: NotRequired[dict[str, str]]
+    """With `not_ready`: for each part, `ok` or what is wrong."""
+
+
+class ProblemDocument(Extensions):
+    """An RFC 9457 problem document."""
+
+    type: str
+    """The path of a page that explains the code."""
+    title: str
+    status: int
+    detail: str
+    """For people. It names the field at fault."""
+    code: str
+    """For programs: branch on this."""
+    request_id: str
+    """Also in the `X-Request-Id` header, and in this request's log lines."""
+
+
 class Problem(Exception):
-    def __init__(self, status: int, code: str, detail: str, *, retry_after: int | None = None, **extra: Any) -> None:
+    def __init__(
+        self, status: int, code: str, detail: str, *, retry_after: int | None = None, **extra: Unpack[Extensions]
+    ) -> None:
         super().__init__(detail)
         self.status = status
         self.code = code
@@ -17,7 +42,7 @@ class Problem(Exception):
         self.retry_after = retry_after
         self.extra = extra
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> ProblemDocument:
         return {
             "type": f"/tt/api/problems/{self.code}",
             "title": self.code.replace("_", " ").capitalize(),

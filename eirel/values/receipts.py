@@ -2,10 +2,25 @@
 
 from typing import Any, TypeVar
 
+from eirel.values.documents import Document
 from eirel.values.inputs import MAX_NAME_LENGTH, Input, storable
 from eirel.values.problems import Invalid
 
 Shape = TypeVar("Shape", bound=Input)
+
+
+class Rejection(Document):
+    index: int
+    """The row's position in the request, from 0."""
+    req_id: str | None
+    reason: str
+
+
+class ReceiptDocument(Document):
+    """Each row stands or falls alone."""
+
+    accepted: int
+    rejected: list[Rejection]
 
 
 class Receipt:
@@ -25,8 +40,8 @@ class Receipt:
     def reject(self, index: int, reason: str) -> None:
         self.reasons.setdefault(index, reason)
 
-    def document(self) -> dict[str, Any]:
-        rejected = [
+    def document(self) -> ReceiptDocument:
+        rejected: list[Rejection] = [
             {"index": index, "req_id": self._req_id(index), "reason": reason}
             for index, reason in sorted(self.reasons.items())
         ]

@@ -90,7 +90,7 @@ def problem_in(response, status, code="bad_request"):
         response.text[:500]
     )
     problem = response.json()
-    check(problem, {"$ref": "#/components/schemas/Problem"})
+    check(problem, {"$ref": "#/components/schemas/ProblemDocument"})
     assert (problem["status"], problem["code"], problem["type"]) == (status, code, f"/tt/api/problems/{code}")
     assert problem["request_id"] == response.headers["X-Request-Id"]
     return problem["detail"]

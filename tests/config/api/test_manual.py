@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from config.openapi.problems import CODES
+from eirel.values.problem_types import PROBLEM_TYPES
 from judges.provider.failures import KINDS
 from tests.config.api.contract import OPERATIONS
 from tests.rig.service import ROOT
@@ -26,8 +26,10 @@ def test_the_table_of_routes_is_whole_and_gives_the_scopes():
 
 
 def test_every_error_code_is_listed():
-    assert {(kind.code, kind.status) for kind in KINDS.values()} <= {(code, row[0]) for code, row in CODES.items()}
-    assert [code for code, (status, *_) in CODES.items() if f"| `{code}` | {status} |" not in PAGE] == []
+    assert {(kind.code, kind.status) for kind in KINDS.values()} <= {
+        (code, row[0]) for code, row in PROBLEM_TYPES.items()
+    }
+    assert [code for code, (status, *_) in PROBLEM_TYPES.items() if f"| `{code}` | {status} |" not in PAGE] == []
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")

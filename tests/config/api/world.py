@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from config.openapi import examples
+from tests.config.api.contract import Operation
 from tests.rig.provider import Provider, error, verdict
 from tests.rig.servers import wait_for
 from tests.rig.service import API, Service, eval_request, pair_request
@@ -18,6 +18,7 @@ SETTINGS = {
 # It is in every stored question, answer, reference, note and reason, and nowhere else.
 CANARY = "xyzzyplugh"
 RIGHT, WRONG, REJECTED = (f"{word} {CANARY}" for word in ("right", "wrong", "rejected"))
+RUBRIC, VERDICTS = (Operation("POST", f"{API}/evals/{name}").example for name in ("rubrics", "verdicts"))
 CSRF_SECRET = "c" * 32
 CATEGORIES = (
     "user_goal_satisfaction practical_usefulness completeness clarity_structure tone conciseness confidence_calibration"
@@ -82,8 +83,8 @@ class World:
         self.service.serve()
         credentials = json.loads(self.service.run("shell", "--no-imports", "-c", MAKE_CREDENTIALS).stdout)
         self.tokens, self.sessions = credentials["tokens"], credentials["sessions"]
-        self.post(f"{API}/evals/rubrics", examples.RUBRIC_DEFINITION)
-        self.post(f"{API}/evals/verdicts", examples.VERDICTS_REQUEST)
+        self.post(f"{API}/evals/rubrics", RUBRIC)
+        self.post(f"{API}/evals/verdicts", VERDICTS)
         self._submit_batches()
         self._make_subjects()
         self.service.wait_until_ready()
@@ -91,7 +92,7 @@ class World:
             wait_for(lambda batch=batch: self.get(f"/v1/judge/batches/{batch}")["status"] == "done", what="a batch")
         self.ids = {
             "id": self.batches["task"],
-            "name": examples.RUBRIC_DEFINITION["name"],
+            "name": RUBRIC["name"],
             "subject": self.subjects["promoted"],
         }
 
@@ -114,7 +115,7 @@ class World:
         answers = (RIGHT, WRONG, REJECTED)
         singles = [eval_request(answer, CANARY, CANARY, item_id=answer[:5], candidate="miner-2") for answer in answers]
         pairs = [pair_request(answer, RIGHT, CANARY) for answer in answers]
-        for role in ("eval", "multi", "task", "pairwise", examples.RUBRIC_DEFINITION["name"]):
+        for role in ("eval", "multi", "task", "pairwise", RUBRIC["name"]):
             items = pairs if role == "pairwise" else singles
             self.batches[role] = self.post("/v1/judge/batches", {"role": role, "items": items})["id"]
 
