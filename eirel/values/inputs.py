@@ -18,6 +18,8 @@ from pydantic import (
 from eirel.values.problems import Invalid, describe
 
 MAX_NAME_LENGTH = 200
+# No character is composed of more than four.
+MAX_DECOMPOSED_LENGTH = 4 * MAX_NAME_LENGTH
 
 
 def without_nul(text: str) -> str:
@@ -28,8 +30,19 @@ def without_nul(text: str) -> str:
 
 
 def tidy_name(written: str) -> str:
-    """macOS writes an accent as a character of its own, which would make one name into two."""
-    return unicodedata.normalize("NFC", written.strip())
+    """macOS writes an accent as a character of its own, which would make one name into two.
+
+    Normalising takes quadratic time, so text that is too long for a name is left for the length check to refuse.
+    """
+    name = written.strip()
+    return name if len(name) > MAX_DECOMPOSED_LENGTH else unicodedata.normalize("NFC", name)
+
+
+def tidy_segment(written: str) -> str:
+    # Normalising writes a few characters as two or three.
+    if len(name := tidy_name(written)) > MAX_NAME_LENGTH:
+        raise ValueError(f"String should have at most {MAX_NAME_LENGTH} characters")
+    return name
 
 
 def storable(text: str) -> str:
@@ -55,7 +68,7 @@ def documented_as(shape: Any) -> PlainValidator:
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(without_nul)]
-Segment = Annotated[Name, AfterValidator(tidy_name)]
+Segment = Annotated[Name, AfterValidator(tidy_segment)]
 Note = Annotated[str, Field(max_length=10_000), AfterValidator(without_nul)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]

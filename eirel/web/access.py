@@ -45,7 +45,7 @@ class SessionAuthentication(authentication.SessionAuthentication):
 
 
 class HasScopes(BasePermission):
-    """Needs the view's `scopes`, and the admin role if it sets `admins_only`."""
+    """Needs the view's `scopes`, and honours its `admins_only` and `reveals_verdicts`."""
 
     def has_permission(self, request: "Request", view: "APIView") -> bool:
         if request.user is None:
@@ -55,6 +55,8 @@ class HasScopes(BasePermission):
         # A view that names no scopes is a mistake, and fails closed.
         if missing := set(view.scopes) - scopes_of(request):  # type: ignore[attr-defined]
             raise Problem(403, "forbidden", f"This needs the scope {' and '.join(sorted(missing))}.")
+        if is_blind(request) and (getattr(view, "admins_only", False) or getattr(view, "reveals_verdicts", False)):
+            raise Problem(403, "forbidden", "Annotators cannot read this, so that they label without seeing verdicts.")
         return True
 
 
@@ -72,6 +74,18 @@ def scopes_of(request: "Request") -> frozenset[str]:
 def is_admin(request: "Request") -> bool:
     token = request.auth
     return caller(request).role == Role.ADMIN and (not isinstance(token, Token) or token.role == Role.ADMIN)
+
+
+def is_blind(request: "Request") -> bool:
+    """Whether the caller labels, and so must learn no verdict. An annotator is, whatever token they hold."""
+    scopes = scopes_of(request)
+    is_annotators_token = "quality:write" in scopes and scopes <= ROLE_SCOPES[Role.ANNOTATOR]
+    return caller(request).role == Role.ANNOTATOR or is_annotators_token
+
+
+def may_curate_labels(request: "Request") -> bool:
+    """Whether the caller may label in other names, and label items that the queue did not pick."""
+    return is_admin(request) and "evals:write" in scopes_of(request)
 
 
 def is_from_open_network(request: HttpRequest) -> bool:

@@ -45,6 +45,8 @@ def json_response(document: Any, status: int = 200) -> HttpResponse:
 class ApiView(APIView):
     scopes: tuple[str, ...]
     admins_only = False
+    # A verdict could be worked out from its answers, so it refuses those who label.
+    reveals_verdicts = False
     http_method_names = ["get", "head", "post"]
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
