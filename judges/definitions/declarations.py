@@ -1,12 +1,20 @@
 """Finds each metric's scale, and declares the ones that a file brings for the first time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from eirel.values.problems import Invalid
-from judges.definitions.scales import BUILT_IN, NO, PASS_FAIL, PREFERENCES, WITHDRAWN, YES, Scale
+from judges.definitions.inference import (
+    MAX_LABELS,
+    Bounds,
+    graded_labels,
+    nominal_labels,
+    range_of,
+    steps_of,
+)
+from judges.definitions.scales import BUILT_IN, WITHDRAWN, Scale, in_order, number_in, plain_label
 from judges.models import Metric
 
-MAX_LABELS = 20
+__all__ = ["MAX_LABELS", "Declarations", "all_scales", "declare", "declared_labels", "scale_of"]
 
 
 def all_scales() -> dict[str, Scale]:
@@ -42,17 +50,23 @@ class Declarations:
                 if len(stated) > MAX_LABELS or WITHDRAWN in stated:
                     raise Invalid(f"metric_labels: takes at most {MAX_LABELS} labels, and not {WITHDRAWN}")
                 self.stated.setdefault(metric, stated)
-            if label in {"", WITHDRAWN} or label.lower() in used:
-                return
-            if len(used) == MAX_LABELS:
+            if label not in {"", WITHDRAWN}:
+                used.add(plain_label(label))
+            if len(used) > MAX_LABELS and number_in(label) is None:
+                used.discard(plain_label(label))
                 raise Invalid(f"label: a metric takes at most {MAX_LABELS} labels, and {metric} has more")
-            used.add(label.lower())
 
     def scale(self, metric: str, is_pair: bool) -> Scale:
         """Call it inside the import's transaction, once every row has been noted."""
         if metric in self.used:
             used = self.used.pop(metric)
-            scale = declare(metric, self.stated.get(metric) or _whole_scale(used, is_pair), is_pair)
+            if stated := self.stated.get(metric):
+                scale = declare(metric, stated, is_pair)
+            elif bounds := range_of(used, is_pair):
+                labels, bounds = graded_labels(used, bounds)
+                scale = declare(metric, labels, is_pair, bounds=bounds)
+            else:
+                scale = declare(metric, nominal_labels(metric, used, is_pair), is_pair)
             if scale != self.scales.get(metric):
                 self.declared.append(scale)
             self.scales[metric] = scale
@@ -60,19 +74,36 @@ class Declarations:
         return self.scales[metric]
 
 
-def declare(name: str, labels: Iterable[str], for_pairs: bool) -> Scale:
-    """Labels are only ever added, so that everything stored keeps its meaning."""
+def declare(
+    name: str,
+    labels: Iterable[str],
+    for_pairs: bool,
+    *,
+    bounds: Bounds | None = None,
+    nominal: bool = False,
+    meanings: Mapping[str, str] | None = None,
+) -> Scale:
+    """A known metric keeps its kind of scale, and only gains labels, so that everything stored keeps its meaning.
+
+    A new one is graded if it has `bounds`, or if its labels are numbers and it is not `nominal`.
+    """
     if name in BUILT_IN:
         return BUILT_IN[name]
     metric, _ = Metric.objects.get_or_create(name=name, defaults={"for_pairs": for_pairs})
-    metric.labels = list(dict.fromkeys([*metric.labels, *labels]))
+    given = list(labels) or (steps_of(*bounds) if bounds else [])
+    if metric.scale.is_graded or not (metric.labels or nominal or metric.for_pairs):
+        _widen(metric, given, bounds)
+    if metric.scale.is_graded:
+        given = list(map(plain_label, given))
+    metric.labels = in_order(dict.fromkeys([*metric.labels, *given]))
+    metric.meanings |= {metric.scale.read(label): meaning for label, meaning in (meanings or {}).items()}
     metric.save()
     return metric.scale
 
 
-def _whole_scale(used: set[str], is_pair: bool) -> Iterable[str]:
-    if used and is_pair and used <= {label.lower() for label in PREFERENCES}:
-        return PREFERENCES
-    if used and used <= {*YES, *NO}:
-        return PASS_FAIL
-    return sorted(used)
+def _widen(metric: Metric, labels: list[str], bounds: Bounds | None) -> None:
+    if ends := [*(metric.scale.bounds or ()), *(bounds or range_of(labels, False) or ())]:
+        numbers = [number for label in labels if (number := number_in(label)) is not None]
+        if len(numbers) < len(labels):
+            raise Invalid(f"labels: {metric.name} is graded, so its labels must be numbers")
+        metric.low, metric.high = min(ends + numbers), max(ends + numbers)

@@ -1,12 +1,14 @@
 """The labels that each metric takes, and the classes that agreement is measured on."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+import math
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from eirel.values.problems import Invalid
 from judges.composite.pass_marks import PASS_MARKS
 from judges.definitions.meanings import MEANINGS
+from judges.definitions.sides import plain_side
 
 OUTCOME = "outcome"
 PREFERENCE = "preference"
@@ -15,8 +17,13 @@ PREFERENCES = ("A", "B", "tie")
 SCORES = {"correct": 1.0, "partial": 0.5, "wrong": 0.0, "pass": 1.0, "fail": 0.0, "A": 1.0, "tie": 0.5, "B": 0.0}
 # Takes back a person's earlier label. No scale holds it.
 WITHDRAWN = "(withdrawn)"
-YES = ("yes", "true", "pass", "1")
-NO = ("no", "false", "fail", "0")
+YES = ("yes", "y", "true", "t", "1")
+NO = ("no", "n", "false", "f", "0")
+# Unlike yes and no, these say which label is the good one.
+GOOD = ("pass", "passed", "correct")
+BAD = ("fail", "failed", "wrong", "incorrect")
+YES_OR_NO = (("yes", "no"), ("true", "false"), ("1", "0"))
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+|\d+,\d\d?)([eE][-+]?\d+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -49,30 +56,45 @@ class Scale:
 
     def score_of(self, label: str) -> float | None:
         """None where nothing says which labels are good. A pair's score is that of answer A."""
-        if self.is_graded:
+        if self.is_graded or (set(self.labels) == {"0", "1"} and not self.for_pairs):
             return float(label)
         if self.metric == OUTCOME or set(self.labels) in ({*PASS_FAIL}, {*PREFERENCES}):
             return SCORES[self.class_of(label)]
+        if self.mirrors and all(map(plain_side, self.labels)):
+            return SCORES[plain_side(label) or "tie"]
         return None
 
     def read(self, written: str) -> str:
         """The label in its own spelling, from however a person wrote it."""
-        if written in self.labels:
-            return written
-        word = written.strip().casefold()
-        for label in self.labels:
-            if label.casefold() == word:
-                return label
         if self.bounds:
             return self._read_number(written, *self.bounds)
-        if word in YES + NO and (self.metric == OUTCOME or set(self.labels) == set(PASS_FAIL)):
-            return (("correct", "wrong") if self.metric == OUTCOME else PASS_FAIL)[word in NO]
+        if written in self.labels:
+            return written
+        word = plain_label(written)
+        for label in self.labels:
+            if plain_label(label) == word:
+                return label
+        if label := self._other_word_for(word):
+            return label
         raise Invalid(f"label: {written[:50]!r} is not one of {', '.join(self.labels)} ({self.metric})")
 
+    def _other_word_for(self, word: str) -> str:
+        if self.metric == OUTCOME or set(self.labels) == set(PASS_FAIL):
+            good, bad = ("correct", "wrong") if self.metric == OUTCOME else PASS_FAIL
+            return good if word in YES + GOOD else bad if word in NO + BAD else ""
+        for yes, no in YES_OR_NO:
+            if set(self.labels) == {yes, no}:
+                return yes if word in YES else no if word in NO else ""
+        if self.mirrors and (side := plain_side(word)):
+            same_side = [label for label in self.labels if plain_side(label) == side]
+            # Of the labels for neither answer, only a plain tie can stand for another.
+            if len(same_side) == 1 and (side != "tie" or same_side == ["tie"]):
+                return same_side[0]
+        return ""
+
     def _read_number(self, written: str, low: float, high: float) -> str:
-        with suppress(ValueError):
-            if low <= (number := float(written)) <= high:
-                return number_label(number)
+        if (number := number_in(written)) is not None and low <= number <= high:
+            return number_label(number)
         raise Invalid(f"label: {written[:50]!r} is not a number from {low:g} to {high:g} ({self.metric})")
 
     def check_fits(self, is_pair: bool) -> None:
@@ -98,6 +120,25 @@ BUILT_IN = {
 def number_label(number: float) -> str:
     """One spelling for each number, so that 4 and 4.0 are one label."""
     return f"{number + 0.0:.12g}"
+
+
+def number_in(written: str) -> float | None:
+    """A comma before three digits could mark thousands, so that is no number."""
+    if NUMBER.fullmatch(text := written.strip()) and math.isfinite(number := float(text.replace(",", "."))):
+        return number
+    return None
+
+
+def plain_label(written: str) -> str:
+    """The same for every spelling of one label."""
+    number = number_in(written)
+    return written.strip().lower() if number is None else number_label(number)
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    """Numbers by size, and words as they were declared."""
+    given = list(labels)
+    return given if None in map(number_in, given) else sorted(given, key=lambda label: number_in(label) or 0)
 
 
 def default_metric(is_pair: bool) -> str:

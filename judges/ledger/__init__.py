@@ -1,5 +1,6 @@
 """Items, calls and verdicts, and their spend."""
 
+from judges.ledger.rewriting import note_rewrite, rewrites
 from judges.ledger.storage import (
     StoredItem,
     Written,
@@ -17,7 +18,9 @@ __all__ = [
     "StoredItem",
     "Written",
     "find_items",
+    "note_rewrite",
     "read_back",
+    "rewrites",
     "store",
     "store_calls",
     "store_each",

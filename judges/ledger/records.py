@@ -12,7 +12,9 @@ from judges.definitions.subjects import SubjectKey, framed_digest
 
 DEFAULT_SEGMENT = "default"
 # The judge was asked and had no answer. Every other failure is an outage, and says nothing about it.
-ABSTENTIONS = frozenset({"", "unreadable", "declined", "too_long", "no_reference"})
+ABSTENTIONS = frozenset(
+    {"", "no_reference", "unreadable", "cut_off", "declined", "moderated", "too_long", "prompt_cut", "item_rejected"}
+)
 
 
 def now() -> datetime:
@@ -52,6 +54,7 @@ class NewCall:
     # As JSON.
     metadata: str = ""
     at: datetime = field(default_factory=now)
+    origin_pk: int | None = None
 
 
 @dataclass(slots=True)
@@ -79,6 +82,7 @@ class NewVerdict:
     decided_by: str = ""
     # The ledger fills it in when it stores the verdict with its call.
     call_pk: int | None = None
+    origin_pk: int | None = None
     at: datetime = field(default_factory=now)
 
     @property

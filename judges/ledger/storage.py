@@ -36,6 +36,10 @@ class Written(NamedTuple):
     calls: Sequence[tuple[StoredItem, NewCall]] = ()
     verdicts: Sequence[tuple[StoredItem, NewVerdict]] = ()
     subjects: Sequence[SubjectKey] = ()
+    # Items that have just lost calls or verdicts, as an import was taken back.
+    thinned: Sequence[StoredItem] = ()
+    # Metrics whose scale has just changed.
+    redeclared: Sequence[str] = ()
 
 
 # Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
@@ -88,10 +92,10 @@ def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
 
 def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
     rows = (
-        (item.pk, sql_time(call.at), str(call.purpose), call.candidate, call.case, call.metadata)
+        (item.pk, sql_time(call.at), str(call.purpose), call.candidate, call.case, call.metadata, call.origin_pk)
         for item, call in calls
     )
-    stored = insert("judges_call", 'item_id, at, purpose, candidate, "case", metadata', rows, "RETURNING id")
+    stored = insert("judges_call", 'item_id, at, purpose, candidate, "case", metadata, origin_id', rows, "RETURNING id")
     _tell_followers(Written(calls=calls))
     # Keys rise in the order of the rows, but RETURNING promises no order.
     return sorted(pk for (pk,) in stored)
@@ -117,7 +121,7 @@ def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[st
         "judges_verdict",
         "item_id, subject_id, at, purpose, swapped, label, failure, is_evidence, is_split, score, confidence, "
         "calls, prompt_tokens, completion_tokens, cost_usd, latency_ms, votes, detail, raw_reply, "
-        "call_id, is_reused, decided_by",
+        "call_id, is_reused, decided_by, origin_id",
         (_verdict_row(item.pk, verdict) for item, verdict in verdicts),
     )
     _tell_followers(Written(verdicts=verdicts, subjects=new))
@@ -196,4 +200,5 @@ def _verdict_row(item_pk: int, verdict: NewVerdict) -> tuple[Any, ...]:
         verdict.call_pk,
         verdict.is_reused,
         verdict.decided_by,
+        verdict.origin_pk,
     )

@@ -1,5 +1,6 @@
 from judges.models.batches import Batch, BatchItem
 from judges.models.definitions import Rubric
+from judges.models.imports import Import
 from judges.models.ledger import Call, Item, Purpose, Subject, Verdict
 from judges.models.metrics import Metric
 from judges.models.spend import DailySpend, SubjectSpend
@@ -9,6 +10,7 @@ __all__ = [
     "BatchItem",
     "Call",
     "DailySpend",
+    "Import",
     "Item",
     "Metric",
     "Purpose",

@@ -4,6 +4,8 @@ import orjson
 from django.db import models
 from django.db.models import Q
 
+from judges.models.imports import origin_field
+
 
 class Purpose(models.TextChoices):
     LIVE = "live"
@@ -45,6 +47,7 @@ class Call(models.Model):
     candidate = models.CharField(max_length=200, blank=True, help_text="The system that wrote the answer.")
     case = models.CharField(max_length=200, help_text="The test case, user or document that it comes from.")
     metadata = models.TextField(blank=True, help_text="JSON: the caller's own, and never judged.")
+    origin = origin_field()
 
     def __str__(self) -> str:
         return f"Call {self.pk}"
@@ -67,6 +70,15 @@ class Subject(models.Model):
 
     def __str__(self) -> str:
         return f"{self.judge_id} ({self.model}) on {self.metric} in {self.segment}"
+
+
+class Rewrites(models.Model):
+    """One row. It tells a reader who has cached the ledger that something other than an append has happened."""
+
+    count = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.count} rewrites"
 
 
 # True of each item's latest evidence, for each subject and order.
@@ -110,6 +122,7 @@ class Verdict(models.Model):
     votes = models.TextField(blank=True, help_text="JSON: a panel's votes.")
     detail = models.TextField(blank=True, help_text="JSON: the guidance, rationale or reason.")
     raw_reply = models.TextField(blank=True)
+    origin = origin_field()
 
     class Meta:
         constraints = [

@@ -1,6 +1,7 @@
 from django.db import models
 
-from judges.definitions.scales import Scale
+from judges.definitions.scales import Scale, in_order
+from judges.definitions.sides import mirrors_among
 
 
 class Metric(models.Model):
@@ -13,6 +14,7 @@ class Metric(models.Model):
     high = models.FloatField(null=True, blank=True, help_text="The greatest. Both are absent if it is nominal.")
     meanings = models.JSONField(default=dict, blank=True, help_text="What each label means.")
     mirrors = models.JSONField(default=dict, blank=True, help_text="For pairs: each label in the other order's terms.")
+    is_inferred = models.BooleanField(db_default=False, help_text="Its range is only what files have used so far.")
 
     def __str__(self) -> str:
         return self.name
@@ -20,6 +22,6 @@ class Metric(models.Model):
     @property
     def scale(self) -> Scale:
         bounds = None if self.low is None or self.high is None else (self.low, self.high)
-        return Scale(
-            self.name, tuple(self.labels), self.for_pairs, bounds=bounds, meanings=self.meanings, mirrors=self.mirrors
-        )
+        labels = tuple(in_order(self.labels))
+        mirrors = self.mirrors or (mirrors_among(labels) if self.for_pairs else {})
+        return Scale(self.name, labels, self.for_pairs, bounds=bounds, meanings=self.meanings, mirrors=mirrors)

@@ -95,7 +95,7 @@ def test_prefix_and_metric(command, write, exported, kind):
 
 @pytest.mark.parametrize(
     ("rows", "labels"),
-    [("1,Good\n2,bad\n3,GOOD", ("bad", "good")), ("1,yes", ("pass", "fail")), ("p,a", ("A", "B", "tie"))],
+    [("1,Good\n2,bad\n3,GOOD", ("bad", "good")), ("1,yes", ("yes", "no")), ("p,a", ("A", "B", "tie"))],
 )
 def test_the_first_import_declares_a_metric(write, remarks, refusal, rows, labels):
     said = remarks("import_labels", write("a.csv", f"item_id,label\n{rows}\n"), "--metric", "Tone")

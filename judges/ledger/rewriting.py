@@ -1,0 +1,15 @@
+"""The few writes that are not appends."""
+
+from django.db.models import F
+
+from judges.models.ledger import Rewrites
+
+
+def note_rewrite() -> None:
+    """Call it in any transaction that deletes or changes items, calls or verdicts."""
+    Rewrites.objects.bulk_create([Rewrites(id=1)], ignore_conflicts=True)
+    Rewrites.objects.update(count=F("count") + 1)
+
+
+def rewrites() -> int:
+    return Rewrites.objects.values_list("count", flat=True).first() or 0
