@@ -13,11 +13,12 @@ from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 
+from judges.provider.cut_prompts import is_surely_cut, may_be_cut
 from judges.provider.dialect import Dialect, Wording
 from judges.provider.failures import JudgeFailure
 from judges.provider.limiter import Limiter
 from judges.provider.prices import Meter
-from judges.provider.replies import read_completion, verdict_object
+from judges.provider.replies import Reply, read_completion, verdict_object
 from judges.provider.stagger import Stagger
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,10 @@ T = TypeVar("T")
 MAX_WAITING = 4096
 FIRST_BACKOFF_SECONDS = 0.1
 MAX_BACKOFF_SECONDS = 4
+# A live call's last attempt begins this long before its deadline.
+LAST_TRY_SECONDS = 0.5
+REFUSALS = {"rate_limited", "unavailable"}
+SPOILED = {"unreadable", "cut_off"}
 # How long work that nobody is waiting for outlasts a provider that answers nothing.
 OUTAGE_SECONDS = 90
 # Background work settles below a full provider's capacity, which leaves the rest to live calls.
@@ -119,6 +124,7 @@ class Question(Generic[T]):
         self.failures: Counter[str] = Counter()
         self.failing_since = math.inf
         self.last_failure = ""
+        self.last_spoiled = ""
 
     async def ask(self) -> T:
         limiter = self.provider.limiter
@@ -132,14 +138,18 @@ class Question(Generic[T]):
             except JudgeFailure as failure:
                 if (pause := self._pause_after(failure)) is None:
                     self.provider.alert(failure)
-                    if failure.name == "timeout" and self.time_limit.is_live and self.failures["unreadable"]:
+                    if failure.name == "timeout" and self.time_limit.is_live and self.last_spoiled:
                         # The judge spent the time on replies that it spoiled, which is no outage.
-                        raise JudgeFailure("unreadable") from None
+                        raise JudgeFailure(self.last_spoiled) from None
                     raise
                 # The slot is kept meanwhile, or the next call would take it and be refused in turn.
-                await self._sleep(pause)
+                # But an item that fails while others are answered must not hold them up.
+                if failure.name in REFUSALS or self.provider.last_working < self.failing_since:
+                    await self._sleep(pause)
+                    continue
             finally:
                 limiter.release()
+            await self._sleep(pause)
 
     async def _take_slot(self) -> None:
         limiter = self.provider.limiter
@@ -152,44 +162,75 @@ class Question(Generic[T]):
             raise JudgeFailure(self.last_failure or "overloaded") from None
 
     async def _attempt(self) -> T:
-        while True:
-            if self.time_limit.is_stopped:
-                raise JudgeFailure("interrupted")
-            request = self.dialect.request(self.wording)
-            try:
-                return await self._exchange(request)
-            except JudgeFailure as failure:
-                if failure.name in {"rate_limited", "unavailable"}:
-                    self.provider.limiter.note_refusal(share_to_keep=1 if self.time_limit.is_live else BACKGROUND_SHARE)
-                if failure.name in {"rejected", "too_long"} and self.wording.tokens_factor > 1:
-                    raise JudgeFailure("too_long") from None  # The model has no room for a longer reply.
-                if failure.name != "rejected" or not self.dialect.adapt(request, failure.provider_text):
-                    raise
-
-    async def _exchange(self, request: dict[str, Any]) -> T:
-        provider, sent, answers = self.provider, time.monotonic(), self.provider.limiter.answers
-        provider.limiter.calling += 1
-        try:
-            async with asyncio.timeout(min(self.time_limit.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
-                body = await provider.client.complete(request)
-        except TimeoutError:
-            self.meter.add(None, None)  # It may well be billed.
-            is_crowded = not self.time_limit.is_live and provider.limiter.note_timeout(sent, answers)
-            raise JudgeFailure("crowded_out" if is_crowded else "timeout") from None
-        finally:
-            provider.limiter.calling -= 1
-        if isinstance(body, dict) and (body.get("usage") or body.get("choices")):
-            self.meter.add(body.get("usage"), await provider.client.price_of(self.dialect.model))
-        reply = read_completion(body)
-        provider.limiter.note_answer()
-        provider.last_working = max(provider.last_working, sent)
+        wording = self.wording
+        reply = await self._negotiate()
+        self.dialect.remember(wording)
         self.meter.transcript = reply.transcript
-        found = verdict_object(reply, self.wording.schema["properties"], self.wording.user)
+        if is_surely_cut(reply, wording) or (may_be_cut(reply, wording) and await self._is_count_stuck(reply)):
+            raise JudgeFailure("prompt_cut")
+        found = verdict_object(reply, wording.schema["properties"], wording.user)
         if found is not None and (result := self.read(found)):
             return result
         self.meter.unreadable_replies += 1
-        self.wording.reword_after(reply)
-        raise JudgeFailure("declined" if reply.declined else "unreadable")
+        if reply.is_cut_off and wording.reply_tokens == wording.room:
+            raise JudgeFailure("too_long")  # The context has no room for a longer reply.
+        wording.reword_after(reply)
+        raise JudgeFailure("declined" if reply.declined else "cut_off" if reply.is_cut_off else "unreadable")
+
+    async def _negotiate(self) -> Reply:
+        """Changes the request for as long as the provider says what is wrong with it."""
+        wording = self.wording
+        while True:
+            request = self.dialect.request(wording)
+            try:
+                return await self._exchange(request)
+            except JudgeFailure as failure:
+                if failure.name == "too_long" and wording.shorten_reply(failure.complaint):
+                    continue
+                if failure.name != "rejected":
+                    raise
+                if not self.dialect.adapt(wording, request, failure.complaint):
+                    break
+        if wording.tokens_factor > 1:
+            raise JudgeFailure("too_long")  # The model cannot give a reply as long as this item needs.
+        # Is it the item, or would any request be rejected? One without the item tells.
+        await self._exchange(self.dialect.request(wording.without_item()))
+        raise JudgeFailure("item_rejected")
+
+    async def _is_count_stuck(self, reply: Reply) -> bool:
+        longer = await self._exchange(self.dialect.request(self.wording.lengthened()))
+        return longer.prompt_tokens <= reply.prompt_tokens
+
+    async def _exchange(self, request: dict[str, Any]) -> Reply:
+        if self.time_limit.is_stopped:
+            raise JudgeFailure("interrupted")
+        provider, sent = self.provider, time.monotonic()
+        try:
+            body = await self._send(request, sent)
+            if isinstance(body, dict) and (body.get("usage") or body.get("choices")):
+                self.meter.add(body.get("usage"), await provider.client.price_of(self.dialect.model))
+            reply = read_completion(body, self.wording.user)
+        except JudgeFailure as failure:
+            if failure.name in REFUSALS:
+                provider.limiter.note_refusal(share_to_keep=1 if self.time_limit.is_live else BACKGROUND_SHARE)
+            raise
+        provider.limiter.note_answer()
+        provider.last_working = max(provider.last_working, sent)
+        return reply
+
+    async def _send(self, request: dict[str, Any], sent: float) -> Any:
+        limiter = self.provider.limiter
+        answers = limiter.answers
+        limiter.calling += 1
+        try:
+            async with asyncio.timeout(min(self.time_limit.seconds_left, settings.JUDGE_TIMEOUT_SECONDS)):
+                return await self.provider.client.complete(request)
+        except TimeoutError:
+            self.meter.add(None, None)  # It may well be billed.
+            is_crowded = not self.time_limit.is_live and limiter.note_timeout(sent, answers)
+            raise JudgeFailure("crowded_out" if is_crowded else "timeout") from None
+        finally:
+            limiter.calling -= 1
 
     def _pause_after(self, failure: JudgeFailure) -> float | None:
         """The seconds to wait before the next attempt, or None to give up."""
@@ -198,20 +239,19 @@ class Question(Generic[T]):
         self.failures[failure.name] += 1
         self.failing_since = min(self.failing_since, now)
         tries = self.failures[failure.name]
-        if tries >= failure.kind.tries and not self._outlasts(failure, now):
-            return None
+        if failure.name in SPOILED:
+            self.last_spoiled, tries = failure.name, sum(self.failures[name] for name in SPOILED)
         if not failure.kind.backs_off:
-            return 0 if self.time_limit.seconds_left > 0 else None
+            return 0 if tries < failure.kind.tries and self.time_limit.seconds_left > 0 else None
         backoff = min(MAX_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** min(tries - 1, 10))
         pause = failure.wait + backoff * random.uniform(0.5, 1)
-        if not self.time_limit.is_live:
-            return min(pause, OUTAGE_SECONDS)
-        return pause if pause < self.time_limit.seconds_left else None
+        if self.time_limit.is_live:
+            latest = self.time_limit.seconds_left - min(LAST_TRY_SECONDS, settings.JUDGE_TIMEOUT_SECONDS / 10)
+            return min(pause, latest) if failure.wait < latest else None
+        return min(pause, OUTAGE_SECONDS) if tries < failure.kind.tries or self._outlasts(failure, now) else None
 
     def _outlasts(self, failure: JudgeFailure, now: float) -> bool:
         """Background work waits out a provider that is down or full, but not a fault of its own item."""
-        if self.time_limit.is_live or not failure.kind.backs_off:
-            return False
         last_working = self.provider.last_working
         if failure.name == "rate_limited":
             waited = now - self.failing_since

@@ -14,7 +14,8 @@ import openai
 import orjson
 from django.conf import settings
 
-from judges.provider.failures import JudgeFailure, failure_of
+from judges.provider.complaints import Complaint
+from judges.provider.failures import JudgeFailure
 from judges.provider.prices import Price, configured_prices, listed_prices
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,9 @@ class _Sdk(openai.AsyncOpenAI):
     @property
     def default_headers(self) -> dict[str, Any]:
         """Without the SDK's telemetry, and without what OPENAI_* variables hold for another host."""
-        return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "eirel-judge"}
+        headers = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "eirel-judge"}
+        # Azure's versioned API keeps the Authorization header for its own tokens.
+        return headers | {"api-key": self.api_key} if "api-version=" in settings.JUDGE_BASE_URL else headers
 
 
 class Client:
@@ -36,8 +39,9 @@ class Client:
 
     def __init__(self) -> None:
         connections = settings.JUDGE_CONCURRENCY + 1
+        base, mark, query = settings.JUDGE_BASE_URL.partition("?")
         self._sdk = _Sdk(
-            base_url=settings.JUDGE_BASE_URL,
+            base_url=base,
             # Left empty, the SDK would send OPENAI_API_KEY to this host.
             api_key=settings.JUDGE_API_KEY or "none",
             max_retries=0,
@@ -47,7 +51,8 @@ class Client:
             ),
         )
         # Given whole, it saves the SDK from joining it on each call.
-        self._completions_url = f"{settings.JUDGE_BASE_URL}/chat/completions"
+        self._completions_url = f"{base.rstrip('/')}/chat/completions{mark}{query}"
+        self._models_url = f"{base.rstrip('/')}/models{mark}{query}"
         self._configured_prices = configured_prices(settings.JUDGE_PRICING_JSON)
         self._listed_prices: dict[str, Price] = {}
         self._prices_settled = asyncio.Event()
@@ -62,8 +67,8 @@ class Client:
             )
             return json.loads(response.content)
         except openai.APIStatusError as error:
-            reply = error.response
-            raise failure_of(reply.status_code, reply.text[:4000], _retry_after(reply.headers)) from None
+            complaint = Complaint.read(error.status_code, error.body, request["messages"][-1]["content"])
+            raise JudgeFailure.of(complaint, _retry_after(error.response.headers)) from None
         except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, OSError, RecursionError, ValueError):
             raise JudgeFailure("provider_error") from None
 
@@ -82,7 +87,7 @@ class Client:
             pause = PRICE_REFRESH_SECONDS
             try:
                 async with asyncio.timeout(30):
-                    response = await self._sdk.get("/models", cast_to=httpx2.Response)
+                    response = await self._sdk.get(self._models_url, cast_to=httpx2.Response)
                 self._listed_prices = listed_prices(json.loads(response.content)) or self._listed_prices
             except Exception as error:
                 logger.debug("No prices from /models: %s", type(error).__name__)

@@ -1,10 +1,10 @@
 """The ways in which a judge can fail to answer. None of them is a verdict on the candidate."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 from eirel.values.problems import Problem
+from judges.provider.complaints import Complaint
 
 
 @dataclass(frozen=True)
@@ -13,12 +13,15 @@ class Kind:
     code: str
     # Our own words: a provider's can hold a balance, a payment address, the key or the judged text.
     detail: str
-    # Attempts that one question may spend on it.
+    # Attempts that one question may spend on it. A live call that backs off goes on until its deadline.
     tries: int = 1
     # It is the provider's state rather than this reply, so waiting helps.
     backs_off: bool = False
     # It will fail every item alike until the operator acts.
     pauses: bool = False
+    # The judged content caused it, so the judge abstains. Every other failure is an outage.
+    is_content: bool = False
+    is_too_long: bool = False
 
 
 KINDS = {
@@ -46,14 +49,30 @@ KINDS = {
         "The provider is too slow. Raise EIREL_EVAL_JUDGE_TIMEOUT_SECONDS, or lower EIREL_EVAL_JUDGE_CONCURRENCY.",
         tries=8,
     ),
-    "unreadable": Kind(
+    "unreadable": Kind(502, "judge_abstained", "The judge gave no readable verdict.", tries=5, is_content=True),
+    "cut_off": Kind(
         502,
         "judge_abstained",
-        "The judge gave no readable verdict. If its replies are cut off, raise EIREL_EVAL_JUDGE_MAX_TOKENS.",
+        "The judge's reply was cut off before its verdict. Raise EIREL_EVAL_JUDGE_MAX_TOKENS.",
         tries=5,
+        is_content=True,
     ),
-    "declined": Kind(502, "judge_abstained", "The judge declined to grade this item.", tries=2),
-    "too_long": Kind(413, "payload_too_large", "This item is too long for the model's context."),
+    "declined": Kind(502, "judge_abstained", "The judge declined to grade this item.", tries=2, is_content=True),
+    "moderated": Kind(502, "judge_abstained", "The provider's content filter refused this item.", is_content=True),
+    "item_rejected": Kind(
+        502, "judge_abstained", "The provider rejected this item, though it takes others.", is_content=True
+    ),
+    "too_long": Kind(
+        413, "payload_too_large", "This item is too long for the model's context.", is_content=True, is_too_long=True
+    ),
+    "prompt_cut": Kind(
+        413,
+        "payload_too_large",
+        "This item is too long for the model's context: the provider read only part of it. "
+        "On Ollama, raise OLLAMA_CONTEXT_LENGTH.",
+        is_content=True,
+        is_too_long=True,
+    ),
     "rejected": Kind(
         502, "provider_error", "The provider rejected the request. Check the key and EIREL_EVAL_JUDGE_EXTRA_BODY."
     ),
@@ -74,41 +93,18 @@ KINDS = {
     "overloaded": Kind(503, "overloaded", "Too many calls are waiting for the provider."),
     "interrupted": Kind(503, "overloaded", "The work was stopped before this item was judged."),
 }
-STATUS_KINDS = {
-    401: "bad_key",
-    402: "no_credit",
-    404: "unknown_model",
-    408: "provider_error",
-    409: "provider_error",
-    413: "too_long",
-    429: "rate_limited",
-    503: "unavailable",
-    529: "unavailable",
-}
-TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|maximum (model )?length|too many tokens", re.I)
-UNKNOWN_MODEL = re.compile(r"model_not_found|not a valid model|model not found", re.I)
+CONTENT_FAILURES = frozenset(name for name, kind in KINDS.items() if kind.is_content)
 
 
 class JudgeFailure(Problem):
-    def __init__(self, name: str, *, wait: float = 0, provider_text: str = "") -> None:
+    def __init__(self, name: str, *, wait: float = 0, complaint: Complaint | None = None) -> None:
         self.name = name
         self.kind = KINDS[name]
         self.wait = wait
-        self.provider_text = provider_text
+        self.complaint = complaint or Complaint()
         retry_after = 5 if self.kind.status == 503 else None
         super().__init__(self.kind.status, self.kind.code, self.kind.detail, retry_after=retry_after)
 
-
-def failure_of(status: Any, text: str, wait: float = 0) -> JudgeFailure:
-    """`status` is an HTTP status, or whatever stood for one in the error body of a 200."""
-    if "insufficient_quota" in text:
-        name = "no_credit"
-    elif not isinstance(status, int):
-        name = "provider_error"
-    elif status in STATUS_KINDS:
-        name = STATUS_KINDS[status]
-    elif not 400 <= status < 500:
-        name = "provider_error"
-    else:
-        name = "too_long" if TOO_LONG.search(text) else "unknown_model" if UNKNOWN_MODEL.search(text) else "rejected"
-    return JudgeFailure(name, wait=wait, provider_text=text)
+    @classmethod
+    def of(cls, complaint: Complaint, wait: float = 0) -> Self:
+        return cls(complaint.failure_name, wait=wait, complaint=complaint)

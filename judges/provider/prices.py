@@ -32,11 +32,15 @@ class Meter:
     transcript: str = ""
 
     def add(self, usage: Any, price: Price | None) -> None:
-        prompt, completion = (_amount(_at(usage, key)) for key in ("prompt_tokens", "completion_tokens"))
+        counts = usage if isinstance(usage, dict) else {}
+        prompt, completion = _amount(counts.get("prompt_tokens")), _amount(counts.get("completion_tokens"))
+        if prompt is not None and (total := _amount(counts.get("total_tokens"))):
+            # Gemini bills thinking as output, yet counts it only in the total.
+            completion = max(completion or 0, total - prompt)
         self.calls += 1
         self.prompt_tokens += int(prompt or 0)
         self.completion_tokens += int(completion or 0)
-        cost = _amount(_at(usage, "cost"))
+        cost = _amount(counts.get("cost"))
         if cost is None and price and prompt is not None and completion is not None:
             cached = min(prompt, _amount(_at(usage, "prompt_tokens_details", "cached_tokens")) or 0)
             cost = ((prompt - cached) * price.input + cached * price.cached + completion * price.output) / MILLION

@@ -3,14 +3,26 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from judges.provider.failures import JudgeFailure, failure_of
+from judges.provider.complaints import Complaint
+from judges.provider.failures import JudgeFailure
 
 OBJECT_START = re.compile(r'\{\s*"')
 # More than this is no verdict, and comparing each with the prompt would take long.
 MAX_OBJECTS = 50
+END_OF_THOUGHT = "</think>"
+# Finish reasons after which there is no reply, whatever the content holds.
+FAILED_FINISHES = {
+    "error": "provider_error",
+    "abort": "provider_error",
+    "network_error": "provider_error",
+    "content_filter": "moderated",
+    "sensitive": "moderated",
+    "model_context_window_exceeded": "too_long",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +31,9 @@ class Reply:
     reasoning: str
     finish_reason: str
     declined: bool
+    # As the provider counted them, or 0.
+    prompt_tokens: int = 0
+    is_from_ollama: bool = False
 
     @property
     def is_cut_off(self) -> bool:
@@ -29,20 +44,26 @@ class Reply:
         return f"<think>{self.reasoning}</think>{self.content}" if self.reasoning else self.content
 
 
-def read_completion(body: Any) -> Reply:
+def read_completion(body: Any, prompt: str = "") -> Reply:
     """Raises for a 200 that is really an error."""
-    choices = body.get("choices") if isinstance(body, dict) else None
-    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-    if error := choice.get("error") or (isinstance(body, dict) and body.get("error")):
-        raise failure_of(error.get("code") if isinstance(error, dict) else None, str(error))
-    message, finish_reason = choice.get("message"), choice.get("finish_reason") or "stop"
-    if not isinstance(message, dict) or finish_reason in ("error", "abort"):
+    if not isinstance(body, dict):
         raise JudgeFailure("provider_error")
+    choices = body.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+    if error := choice.get("error") or body.get("error"):
+        raise JudgeFailure.of(Complaint.read(None, {"error": error}, prompt))
+    # Gemini adds its own reason after a colon.
+    message, finish_reason = choice.get("message"), str(choice.get("finish_reason") or "stop").partition(":")[0]
+    if finish_reason in FAILED_FINISHES or not isinstance(message, dict):
+        raise JudgeFailure(FAILED_FINISHES.get(finish_reason, "provider_error"))
+    counted = usage.get("prompt_tokens") if isinstance(usage := body.get("usage"), dict) else None
     return Reply(
         _text(message.get("content")),
         _text(message.get("reasoning_content") or message.get("reasoning")),
-        str(finish_reason),
-        bool(message.get("refusal")) or finish_reason == "content_filter",
+        finish_reason,
+        bool(message.get("refusal")) or finish_reason == "refusal",
+        counted if isinstance(counted, int) else 0,
+        body.get("system_fingerprint") == "fp_ollama",
     )
 
 
@@ -54,15 +75,30 @@ def verdict_object(reply: Reply, keys: Collection[str], prompt: str) -> dict[str
         return _whole_object(reply.reasoning)
     if (whole := _whole_object(reply.content)) is not None:
         return whole
-    answer = reply.content.rpartition("</think>")[2]
+    # A server that looks for the end of the reasoning also finds the tag inside a verdict's string.
+    if (whole := _whole_object(reply.reasoning + END_OF_THOUGHT + reply.content)) is not None:
+        return whole
+    answer = _after_reasoning(reply.content)
     if (whole := _whole_object(answer)) is not None:
         return whole
-    if "<think>" in answer:
+    objects = list(_objects_in(answer))
+    if answer.count("<think>") > sum(source.count("<think>") for _, source in objects):
         return None
-    found = [(value, source) for value, source in _objects_in(answer) if value is None or value.keys() & keys]
+    found = [(value, source) for value, source in objects if value is None or value.keys() & keys]
     # An object that also stands in the prompt is the candidate's, quoted.
     own = [value for value, source in found if value is None or "".join(source.split()) not in "".join(prompt.split())]
     return own[0] if own and all(value == own[0] for value in own) else None
+
+
+def _after_reasoning(content: str) -> str:
+    """What follows the last closing tag that is not part of a string in an object."""
+    tag = content.rfind(END_OF_THOUGHT)
+    starts = [match.start() for match in OBJECT_START.finditer(content, 0, max(0, tag))]
+    for start in reversed(starts[-MAX_OBJECTS:]):
+        with suppress(RecursionError, ValueError):
+            if start < tag < _decoder.raw_decode(content, start)[1]:
+                tag = content.rfind(END_OF_THOUGHT, 0, start)
+    return content if tag < 0 else content[tag + len(END_OF_THOUGHT) :]
 
 
 def _text(content: Any) -> str:

@@ -168,7 +168,7 @@ class _Connection(asyncio.Protocol):
             return
         self.buffer = b""
         request, provider = Request(head.split(b" ", 2)[1].decode(), head, rest), self.provider
-        if request.path.endswith("/models"):
+        if request.path.partition("?")[0].endswith("/models"):
             return self.transport.write(Reply(provider.catalogue).encoded)
         provider.calls += 1
         if provider.keep_requests:

@@ -28,7 +28,8 @@ def ask(server, **fields):
 
 
 def test_every_case_has_a_test():
-    assert len(named("ACCEPT", "NO VERDICT", "RETRY", "PAUSE", "CONFIG", "FAIL", "ADAPT")) == len(CASES) == 30
+    tested = named("ACCEPT", "NO VERDICT", "RETRY", "PAUSE", "CONFIG", "FAIL", "ADAPT", "SHORTEN", "DISTRUST")
+    assert len(tested) == len(CASES) == len(LINES)
 
 
 @pytest.mark.parametrize("name", named("ACCEPT"))
@@ -38,7 +39,14 @@ def test_accepted(server, model, name):
     assert (ask(server).json()["outcome"], model.calls) == (expected, 1)
 
 
-@pytest.mark.parametrize(("name", "cost"), [("chutes_ok_cached_tokens", 0.0008904), ("openrouter_usage_cost", 0.00131)])
+@pytest.mark.parametrize(
+    ("name", "cost"),
+    [
+        ("chutes_ok_cached_tokens", 0.0008904),
+        ("openrouter_usage_cost", 0.00131),
+        ("gemini_thinking_tokens", CALL_COST + 0.00308),
+    ],
+)
 def test_cost(server, model, name, cost):
     model.script(reply(name))
     answer = ask(server).json()
@@ -92,7 +100,7 @@ def test_a_lasting_outage_is_an_error_and_no_evidence(server, model, name, statu
     response = ask(server)
     assert response.status_code == status
     assert names in response.json()["detail"]
-    assert 3 < model.calls <= 8
+    assert 3 < model.calls <= 9
     assert server.sql("SELECT label, is_evidence FROM judges_verdict ORDER BY id DESC LIMIT 1") == [("", False)]
 
 
@@ -158,6 +166,13 @@ def test_a_judge_that_spends_the_deadline_on_unreadable_replies_abstains(server,
     model.script(cut_off(), verdict(delay=30))
     assert ask(server).json()["code"] == "judge_abstained"
     assert server.sql("SELECT is_evidence FROM judges_verdict ORDER BY id DESC LIMIT 1") == [(True,)]
+
+
+def test_a_reply_that_stays_cut_off_is_named_as_such(server, model):
+    model.script(cut_off())
+    assert "was cut off" in ask(server).json()["detail"]
+    model.script(completion("No idea."))
+    assert "cut off" not in ask(server).json()["detail"]
 
 
 def test_paid_retries_count_and_an_unknown_price_is_null(server, model):

@@ -53,6 +53,18 @@ def test_a_verdict_quoted_from_the_candidate_is_not_the_judges():
     assert found(f"The answer says {RIGHT}. My verdict: {WRONG}", prompt) == {"outcome": "wrong"}
 
 
+@pytest.mark.parametrize("around", ["<think>Hm.</think>%s", "Hm.</think>```json\n%s\n```", "My verdict: %s. Done."])
+@pytest.mark.parametrize("quoted", ["</think>", "<think>", "<think>a</think> b </think>", f"</think>{RIGHT}"])
+def test_a_tag_inside_a_string_is_text(around, quoted):
+    verdict = {"outcome": "wrong", "more": {"guidance": f"Remove {quoted}"}, "guidance": f"{quoted} is stray."}
+    assert found(around % json.dumps(verdict)) == verdict
+
+
+def test_a_verdict_that_the_server_split_at_such_a_tag_is_joined():
+    reply = Reply(' tag."}', '{"outcome": "wrong", "guidance": "Drop the ', "stop", False)
+    assert verdict_object(reply, ["outcome"], "") == {"outcome": "wrong", "guidance": "Drop the </think> tag."}
+
+
 @given(noise)
 def test_only_what_follows_the_reasoning_counts(reasoning):
     assert found(f"<think>{reasoning}</think>{WRONG}") == {"outcome": "wrong"}
