@@ -5,7 +5,8 @@ x-app: &app
   image: eirel-judge:local
   pull_policy: never
   restart: unless-stopped
-  stop_grace_period: 90s
+  # Only a ceiling: the service exits once its calls in flight have ended, within the judge's timeout and 15 s.
+  stop_grace_period: 3600s
   env_file: .env
   environment:
     EIREL_DATABASE_URL: postgresql://eirel:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/eirel

@@ -13,7 +13,8 @@ services:
     # Replaces the validator's own entry, which publishes the port on every interface.
     ports: !override
       - "127.0.0.1:${EIRETES_JUDGE_HOST_PORT:-18095}:8095"
-    stop_grace_period: 90s
+    # Only a ceiling: the service exits once its calls in flight have ended, within the judge's timeout and 15 s.
+    stop_grace_period: 3600s
 
 volumes:
   eirel-judge-data:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import stat
 import subprocess
@@ -106,7 +107,7 @@ def test_the_migrations_match_the_models(service):
 
 
 def test_the_web_process_starts_without_numpy(service):
-    code = "import sys, config.asgi, config.urls; print({'numpy', 'scipy'} & set(sys.modules))"
+    code = "import sys, config.asgi, judges.urls; print({'numpy', 'scipy', 'sympy', 'pyarrow'} & set(sys.modules))"
     printed = subprocess.run([sys.executable, "-c", code], env=service.env, cwd=ROOT, capture_output=True, text=True)
     assert printed.stdout.strip() == "set()", printed.stderr
 
@@ -145,3 +146,9 @@ def test_backup_and_restore(service, tmp_path):
             assert "already holds data" in restored.run("restore", backup, check=False).stderr
             assert "not a backup" in restored.run("restore", service.folder / "log", check=False).stderr
         assert restored.export("verdicts") == service.export("verdicts") != []
+
+
+@pytest.mark.parametrize("name", ["compose.yml", "validator.override.yml"])
+def test_docker_outwaits_a_call_with_the_validators_timeout(name):
+    (grace,) = re.findall(r"stop_grace_period: (\d+)s", (ROOT / "deploy" / name).read_text())
+    assert int(grace) > 300 + 15
