@@ -4,21 +4,22 @@ from typing import Annotated, Any
 
 from django.conf import settings
 from django.db import transaction
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from eirel.accounts.audit import audit
 from eirel.db.sql import insert, take_turns
 from eirel.models import User
 from eirel.runtime.wakeups import wake
+from eirel.values.formats import json_text
 from eirel.values.inputs import Input, Name
 from eirel.values.problems import Invalid, NotFound, Problem
+from judges.definitions.origins import Tag
 from judges.grading.calls import Judge, find_judge
+from judges.grading.requests import unknown_keys
 from judges.models import Batch, BatchItem
 
 MAX_ITEMS = 10_000
 MAX_ITEM_BYTES = 8 * 2**20
-
-Tag = Annotated[Name, BeforeValidator(lambda tag: str(tag) if type(tag) is int else tag)]
 
 
 class BatchRequest(Input):
@@ -28,7 +29,6 @@ class BatchRequest(Input):
 
 class Tags(Input):
     item_id: Tag = ""
-    candidate: Tag = ""
 
 
 def submit(body: Any, owner: User, idempotency_key: str = "", body_digest: str = "") -> Batch:
@@ -64,10 +64,12 @@ def _checked(judge: Judge, position: int, item: Any) -> tuple[int, str, str, str
         read.checked_parts(judge.role)
     except Invalid as fault:
         raise Invalid(f"items.{position}.{fault.detail}") from None
-    request = read.model_dump_json(exclude_unset=True)
+    kept = read.model_dump(exclude_unset=True)
+    kept["bundle"] |= dict.fromkeys(unknown_keys(item), True)
+    request = json_text(kept)
     if len(request.encode()) > MAX_ITEM_BYTES:
         raise Problem(413, "payload_too_large", f"items.{position}: is over the limit of 8 MB")
-    return position, tags.item_id, tags.candidate, request
+    return position, tags.item_id, read.candidate, request
 
 
 def find_batch(batch_id: str, *, lock: bool = False) -> Batch:

@@ -7,7 +7,15 @@ from eirel.values.problems import NotFound
 from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind
 from judges.definitions.rubrics import rubric_kind
 from judges.grading.jobs import Grading, Job, grade, together
-from judges.grading.requests import EvalRequest, JudgeRequest, MultiRequest, PairwiseRequest, RubricRequest, TaskRequest
+from judges.grading.requests import (
+    EvalRequest,
+    JudgeRequest,
+    MultiRequest,
+    PairwiseRequest,
+    RubricRequest,
+    TaskRequest,
+    unknown_keys,
+)
 from judges.models import Rubric
 from judges.provider.asking import TimeLimit
 
@@ -16,6 +24,7 @@ from judges.provider.asking import TimeLimit
 class JudgeCall:
     request: JudgeRequest
     jobs: list[Job]
+    unknown_keys: list[str]
 
     async def grade(self, time_limit: TimeLimit) -> list[Grading]:
         return await together([grade(job, time_limit) for job in self.jobs])
@@ -28,7 +37,7 @@ class Judge:
 
     def call(self, body: Any, purpose: str) -> JudgeCall:
         request = self.shape.read(body)
-        return JudgeCall(request, request.jobs(self.role, purpose))
+        return JudgeCall(request, request.jobs(self.role, purpose), unknown_keys(body))
 
 
 BUILT_IN_JUDGES = {

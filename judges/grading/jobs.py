@@ -14,7 +14,7 @@ from eirel.values.inputs import storable
 from judges.definitions.content import Content
 from judges.definitions.kinds import Findings, JudgeKind
 from judges.definitions.kinds.pairwise import unswap
-from judges.definitions.layout import Section, fence, fit
+from judges.definitions.layout import Layout, fence, fit, notes_for
 from judges.definitions.subjects import SubjectKey
 from judges.definitions.versions import is_embedded, subject_key
 from judges.grading.panel import majority
@@ -53,7 +53,7 @@ class Job:
     def size(self) -> int:
         return len(self.item.content or "")
 
-    def layout(self, content: Content) -> tuple[list[Section], list[str]]:
+    def layout(self, content: Content) -> Layout:
         return fit(content, self.role.sections(content), self.role.extras, settings.JUDGE_BUDGET_TOKENS)
 
 
@@ -165,7 +165,7 @@ async def _vote_locally(job: Job, content: Content, meter: Meter) -> Vote:
 async def _vote(job: Job, content: Content, prompt: str, index: int, meter: Meter, time_limit: TimeLimit) -> Vote:
     role, vote = job.role, Vote(job.models[index])
     temperature = REPEAT_VOTE_TEMPERATURE if vote.model in job.models[:index] else 0
-    wording = Wording(role.prompt, prompt, role.schema, temperature)
+    wording = Wording(role.prompt + notes_for(content), prompt, role.schema, temperature)
     try:
         question = Question(vote.model, wording, lambda reply: role.read(reply, content), meter, time_limit)
         vote.findings = await question.ask()

@@ -27,7 +27,11 @@ def respond(call: JudgeCall, gradings: Sequence[Grading], trust: Mapping[str, Tr
     if failure := failure_in(gradings):
         raise failure
     parts = [_respond_to_job(grading, trust) for grading in gradings]
-    return _respond_to_task(call.request, *parts) if isinstance(call.request, TaskRequest) else parts[0]
+    for part in parts:
+        part["omitted"] += call.unknown_keys
+    if isinstance(call.request, TaskRequest):
+        return _respond_to_task(call.request, call.jobs[0].content["answers"][0], *parts)
+    return parts[0]
 
 
 def _respond_to_job(grading: Grading, trust: Mapping[str, Trust] | None) -> dict[str, Any]:
@@ -69,7 +73,11 @@ def _is_accepted(verdict: NewVerdict, trust: Mapping[str, Trust]) -> bool:
 
 
 def _respond_to_task(
-    request: TaskRequest, graded: dict[str, Any], scored: dict[str, Any], compared: dict[str, Any] | None = None
+    request: TaskRequest,
+    answer: str,
+    graded: dict[str, Any],
+    scored: dict[str, Any],
+    compared: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     inputs = {name: getattr(request, name) for name in Attestation.model_fields}
     for metric in ("grounded_correctness", "instruction_safety"):
@@ -77,7 +85,7 @@ def _respond_to_task(
             inputs[f"{metric}_score"] = scored[metric]["score"]
     if compared:
         inputs["pairwise_preference_score"] = PREFERENCE_SCORES[compared["winner"]]
-    whole = CompositeRequest(outcome=graded["outcome"], candidate_response=request.bundle.answers[0], **inputs)
+    whole = CompositeRequest(outcome=graded["outcome"], candidate_response=answer, **inputs)
     return {
         "eval": graded,
         "multi": scored,

@@ -6,7 +6,7 @@ from typing import Any
 from eirel.values.formats import json_text
 from eirel.values.inputs import storable
 from eirel.values.problems import Invalid
-from judges.definitions.content import Content
+from judges.definitions.content import Content, reference_of
 from judges.definitions.layout import Section
 from judges.definitions.scales import BUILT_IN
 from judges.definitions.subjects import framed_digest
@@ -39,7 +39,7 @@ class JudgeKind(ABC):
     schema: dict[str, Any]
     answer_count = 1
     # Shown while the budget lasts, in this order.
-    extras: tuple[str, ...] = ("attached_summary", "conversation_summary", "conversation_recent")
+    extras: tuple[str, ...] = ("contexts", "attached_summary", "conversation_summary", "conversation_recent")
     # What a panel with no majority says. Without it, the earliest of the leading votes stands.
     deadlock_label: str | None = None
 
@@ -52,6 +52,9 @@ class JudgeKind(ABC):
         return framed_digest(self.prompt, json_text(self.schema))[:7]
 
     def check(self, content: Content) -> None:
+        for name in ("question", "answers"):
+            if name not in content:
+                raise Invalid(f"bundle.{name}: is required, unless bundle.messages is given")
         if len(content["answers"]) != self.answer_count:
             needed = "two answers" if self.answer_count == 2 else "one answer"
             raise Invalid(f"bundle.answers: {self.name} takes exactly {needed}, not {len(content['answers'])}")
@@ -85,12 +88,6 @@ class JudgeKind(ABC):
     @abstractmethod
     def respond(self, findings: Findings) -> dict[str, Any]:
         """The role's own keys of a response."""
-
-
-def reference_of(content: Content) -> str | None:
-    """Each line is a claim that the answer must make."""
-    claims = [content.get("expected_answer", ""), *content.get("expected_claims", ())]
-    return "\n".join(dict.fromkeys(claim for claim in claims if claim.strip())) or None
 
 
 def strict_object(**properties: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from eirel.values.problems import Invalid
 from judges import embedded
 from judges.composite.pass_marks import PASS_MARKS
-from judges.definitions.content import Content
+from judges.definitions.content import Content, reference_of
 from judges.definitions.kinds.base import (
     CONFIDENCE,
     DATA_RULE,
@@ -14,7 +14,6 @@ from judges.definitions.kinds.base import (
     JudgeKind,
     read_number,
     read_prose,
-    reference_of,
     strict_object,
 )
 from judges.definitions.layout import Section
@@ -47,6 +46,7 @@ class MultiKind(JudgeKind):
     name = "multi"
     prompt = PROMPT
     schema = strict_object(**dict.fromkeys(PASS_MARKS, DIMENSION), confidence=CONFIDENCE)
+    extras = ("contexts", "candidate_citations", *JudgeKind.extras[1:])
 
     def check(self, content: Content) -> None:
         super().check(content)
@@ -59,7 +59,7 @@ class MultiKind(JudgeKind):
     def own_sections(self, content: Content) -> list[Section]:
         return [
             ("dimensions", self.metrics(content)),
-            ("citations", content.get("candidate_citations")),
+            ("candidate_citations", content.get("candidate_citations")),
             *super().own_sections(content),
         ]
 

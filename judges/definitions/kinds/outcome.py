@@ -4,7 +4,7 @@ from typing import Any
 
 from eirel.values.problems import Invalid
 from judges import embedded
-from judges.definitions.content import Content
+from judges.definitions.content import Content, reference_of, stated_reference
 from judges.definitions.kinds.base import (
     CONFIDENCE,
     DATA_RULE,
@@ -14,7 +14,6 @@ from judges.definitions.kinds.base import (
     read_number,
     read_prose,
     read_word,
-    reference_of,
     strict_object,
 )
 from judges.definitions.layout import Section
@@ -82,7 +81,7 @@ class EvalKind(JudgeKind):
 
     def check(self, content: Content) -> None:
         super().check(content)
-        if not content.get("expected_answer") and not reference_of(content):
+        if not content.get("expected_answer") and not stated_reference(content):
             raise Invalid("expected_answer: is required, unless expected_claims is given")
 
     def own_sections(self, content: Content) -> list[Section]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from judges import embedded
-from judges.definitions.content import Content
+from judges.definitions.content import Content, reference_of
 from judges.definitions.kinds.base import (
     CONFIDENCE,
     DATA_RULE,
@@ -14,7 +14,6 @@ from judges.definitions.kinds.base import (
     read_number,
     read_prose,
     read_word,
-    reference_of,
     strict_object,
 )
 from judges.definitions.layout import Section

@@ -34,7 +34,7 @@ of {labels}) and "confidence" (the probability, from 0 to 1, that a careful pers
 
 
 class RubricKind(JudgeKind):
-    extras = (*JudgeKind.extras, "attached_full")
+    extras = ("contexts", "candidate_citations", *JudgeKind.extras[1:], "attached_full")
 
     def __init__(self, name: str, metric: str, labels: Sequence[str], rubric: str) -> None:
         self.name = name
@@ -48,7 +48,7 @@ class RubricKind(JudgeKind):
         )
 
     def own_sections(self, content: Content) -> list[Section]:
-        return [("citations", content.get("candidate_citations")), *super().own_sections(content)]
+        return [("candidate_citations", content.get("candidate_citations")), *super().own_sections(content)]
 
     def read(self, reply: dict[str, Any], content: Content) -> Findings:
         try:
