@@ -6,7 +6,8 @@ from django.core.wsgi import get_wsgi_application
 
 ordinary_django = get_wsgi_application()
 
-from eirel.web.front import MEGABYTE, Front  # noqa: E402
+from eirel.web.bodies import MEGABYTE  # noqa: E402
+from eirel.web.front import Front  # noqa: E402
 from judges.grading import live  # noqa: E402
 from judges.provider.asking import warm_up  # noqa: E402
 

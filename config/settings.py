@@ -132,8 +132,8 @@ if HTTPS:
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 31_536_000
-# eirel.web.front enforces each route's own limit before Django sees the body.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20
+# eirel.web.front enforces each route's own limit, which this must exceed.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 65 * 2**20
 
 # Django
 

@@ -13,6 +13,7 @@ from rest_framework.exceptions import APIException
 
 from eirel.db.sql import first_line
 from eirel.values.problems import Invalid, NotFound, Problem
+from eirel.web.bodies import TooLarge
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,8 @@ def as_problem(error: Exception) -> Problem:
     if isinstance(error, DisallowedHost):
         return Problem(400, "bad_request", "The Host header is not listed in EIREL_ALLOWED_HOSTS.")
     if isinstance(error, RequestDataTooBig):
-        return Problem(413, "payload_too_large", "The request is too large.")
+        detail = str(error) if isinstance(error, TooLarge) else "The request is too large."
+        return Problem(413, "payload_too_large", detail)
     if isinstance(error, TooManyFieldsSent):
         return Invalid("query: has too many fields")
     if isinstance(error, BadRequest | MultiPartParserError | SuspiciousOperation):

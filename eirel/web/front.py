@@ -5,11 +5,9 @@ which is too dear for calls that wait seconds on a provider. So async views run 
 loop, and everything else goes through the WSGI handler in a bounded pool of threads.
 """
 
-import asyncio
 import io
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_from_bytes
@@ -22,25 +20,16 @@ from django.urls import Resolver404, ResolverMatch, get_resolver
 from eirel.runtime.interpreter import tune_interpreter
 from eirel.values.problems import Invalid, Problem
 from eirel.values.request_ids import current_request_id, new_request_id
+from eirel.web.bodies import BODY_LIMIT, Body, CallerLeft, Message, Receive
 from eirel.web.errors import problem_response
 
-Message = dict[str, Any]
-Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Header = tuple[bytes, bytes]
 Hook = Callable[[], Awaitable[None]]
 
-MEGABYTE = 2**20
-BODY_LIMIT = 8 * MEGABYTE
-# A body of unknown length is held in memory before anyone has checked its sender.
-CHUNKED_LIMIT = 64 * MEGABYTE
 THREADS = 12
 BOUNDARY = re.compile(rb';\s*boundary=("[^";]*"|[^";]*)', re.IGNORECASE)
 ASCII = bytes(range(128))
-
-
-class CallerLeft(Exception):
-    pass
 
 
 class Front:
@@ -70,43 +59,42 @@ class Front:
     async def route(self, scope: Message, receive: Receive, send: Send, tag: Header) -> None:
         path = scope["path"]
         tidy_address(scope)
-        declared = tidy_headers(scope)
-        limit = self.body_limits.get(path, BODY_LIMIT)
-        if declared and declared > limit:
-            await discard_body(receive)
-            raise too_large(limit)
-        if declared and declared > BODY_LIMIT:
-            # A large body is left to its view, which checks the caller before it reads.
-            return await self.hand_over(scope, receive, send, tag, is_unread=True)
-        body = await read_body(receive, limit)
-        if match := loop_view(self.lean_urls, path):
-            request = ASGIRequest(scope, io.BytesIO())
-            request._body = body
-            return await respond(await match.func(request, **match.kwargs), send, tag)
-        if body and declared is None:
-            # Django reads a chunked body as empty.
-            scope["headers"].append((b"content-length", b"%d" % len(body)))
+        body = Body(receive, tidy_headers(scope), self.body_limits.get(path, BODY_LIMIT))
+        start = await body.read_start()
+        match = loop_view(self.lean_urls, path)
+        if body.is_oversize and not (match and match.func.cls.answers_oversize):  # type: ignore[attr-defined]
+            await body.discard()
+            raise body.too_large()
+        if match is None:
+            return await self.hand_over(scope, body, start, send, tag)
+        request: Any = ASGIRequest(scope, io.BytesIO())
+        request._body, request.is_oversize = b"" if body.is_oversize else start, body.is_oversize
+        response = await match.func(request, **match.kwargs)
+        if body.has_more:
+            await (body.discard_all() if response.status_code == 200 else body.turn_away())
+        await respond(response, send, tag)
 
-        async def replay() -> Message:
-            return {"type": "http.request", "body": body}
+    async def hand_over(self, scope: Message, body: Body, start: bytes, send: Send, tag: Header) -> None:
+        """The rest of a large body is left to its view, which checks the caller before it reads."""
+        if start and body.declared is None:
+            # Django reads a chunked body as empty. Told more than it may be, it reads to the end or the limit.
+            scope["headers"].append((b"content-length", b"%d" % (body.limit + 1 if body.has_more else len(start))))
+        held = [start]
 
-        await self.hand_over(scope, replay, send, tag, is_unread=False)
-
-    async def hand_over(self, scope: Message, receive: Receive, send: Send, tag: Header, *, is_unread: bool) -> None:
-        async def receive_more() -> Message:
-            nonlocal is_unread
-            message = await receive()
-            is_unread = message.get("more_body", False)
-            return message
+        async def receive() -> Message:
+            return {
+                "type": "http.request",
+                "body": held.pop() if held else await body.read(),
+                "more_body": body.has_more,
+            }
 
         async def send_tagged(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"].append(tag)
-                if is_unread:
-                    await discard_body(receive)
+                await body.turn_away()
             await send(message)
 
-        await self.ordinary(scope, receive_more, send_tagged)
+        await self.ordinary(scope, receive, send_tagged)
 
     async def lifespan(self, receive: Receive, send: Send) -> None:
         await receive()
@@ -158,36 +146,6 @@ def without_charset(content_type: bytes) -> bytes:
     """All that we read is UTF-8, and an odd charset makes Django raise before any handler can answer."""
     boundary = BOUNDARY.search(content_type)
     return content_type.partition(b";")[0] + (boundary[0] if boundary else b"")
-
-
-def too_large(limit: int) -> Problem:
-    return Problem(413, "payload_too_large", f"The body is over this route's limit of {limit // MEGABYTE} MB.")
-
-
-async def read_body(receive: Receive, limit: int) -> bytes:
-    parts, size = [], 0
-    while True:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise CallerLeft
-        parts.append(message.get("body", b""))
-        size += len(parts[-1])
-        if size > limit or size > CHUNKED_LIMIT:
-            if message.get("more_body"):
-                await discard_body(receive)
-            if size > limit:
-                raise too_large(limit)
-            raise Problem(413, "payload_too_large", "A body this large needs a Content-Length header.")
-        if not message.get("more_body"):
-            return b"".join(parts)
-
-
-async def discard_body(receive: Receive) -> None:
-    """Most clients send all of a body before they read, and would see a reset in place of our answer."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(1):
-            while (await receive()).get("more_body"):
-                pass
 
 
 async def respond(response: HttpResponse, send: Send, *extra: Header) -> None:

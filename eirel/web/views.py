@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +21,12 @@ from eirel.web.errors import as_problem, problem_response
 
 logger = logging.getLogger(__name__)
 
+# Apart, as a pattern with a fixed start is searched far faster. A whole pair of escapes matches too.
+ESCAPED_SURROGATE, ENCODED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]"), re.compile(rb"\xed[\xa0-\xbf]")
+SURROGATE = re.compile("[\ud800-\udfff]")
+# Mending these could make two names into one, so they are left for their checks to refuse.
+NAME_FIELDS = {"segment", "item_id", "candidate", "case"}
+
 
 def json_body(request: Request | HttpRequest) -> Any:
     # A web page cannot send this content type to another site without that site's consent.
@@ -36,6 +43,24 @@ def json_body(request: Request | HttpRequest) -> Any:
         raise Invalid(f"body: is not valid JSON: {error}") from None
     except ValueError:
         raise Invalid("body: holds an integer with too many digits") from None
+
+
+def judged_body(request: Request | HttpRequest) -> Any:
+    """A request to judge, or a batch of them. Half an emoji, as a stream cut short leaves it, becomes U+FFFD."""
+    body = json_body(request)
+    if not isinstance(body, dict) or not (
+        ESCAPED_SURROGATE.search(request.body) or ENCODED_SURROGATE.search(request.body)
+    ):
+        return body
+    try:
+        mended = json.loads(SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False)))
+    except RecursionError:
+        raise Invalid("body: is nested too deeply") from None
+    items = zip(body["items"], mended["items"], strict=True) if isinstance(body.get("items"), list) else ()
+    for sent, kept in [(body, mended), *items]:
+        if isinstance(sent, dict):
+            kept.update({name: sent[name] for name in NAME_FIELDS & sent.keys()})
+    return mended
 
 
 def json_response(document: Any, status: int = 200) -> HttpResponse:
@@ -61,6 +86,8 @@ class LoopView(ApiView):
     """
 
     view_is_async = True
+    # In place of a 413, it is called with an empty body and with `request.is_oversize` set.
+    answers_oversize = False
 
     async def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
         try:

@@ -1,6 +1,9 @@
 """Each stated limit, on it and just over it."""
 
 import json
+import select
+import socket
+from contextlib import suppress
 
 import pytest
 
@@ -41,9 +44,25 @@ def test_a_stranger_with_a_large_batch_is_told_why(world):
     assert "expired" in problem_in(response, 401, "unauthenticated")
 
 
-def test_an_upload_of_unknown_length_cannot_fill_the_memory(world):
-    response = world.http.post("/admin/files/", content=(b" " * MEGABYTE for _ in range(65)))
-    assert "Content-Length" in problem_in(response, 413, "payload_too_large")
+@pytest.mark.parametrize(("is_chunked", "most"), [(False, 32), (True, 96)], ids=["declared", "chunked"])
+def test_a_strangers_upload_is_refused_before_it_is_taken(world, is_chunked, most):
+    framing = b"Transfer-Encoding: chunked" if is_chunked else b"Content-Length: %d" % (700 * MEGABYTE)
+    part = b"%x\r\n%s\r\n" % (MEGABYTE, b" " * MEGABYTE) if is_chunked else b" " * MEGABYTE
+    with start_upload(world, framing) as connection:
+        taken = 0
+        with suppress(ConnectionError):
+            while taken < 700 and not select.select([connection], [], [], 0)[0]:
+                connection.sendall(part)
+                taken += 1
+        assert connection.recv(12) == b"HTTP/1.1 302"
+    assert taken < most
+
+
+def start_upload(world, framing, *headers):
+    head = [b"POST /admin/files/ HTTP/1.1", b"Host: localhost", b"Content-Type: multipart/form-data; boundary=b"]
+    connection = socket.create_connection(("127.0.0.1", world.service.port), timeout=30)
+    connection.sendall(b"\r\n".join([*head, framing, *headers, b"", b""]))
+    return connection
 
 
 def test_the_items_of_a_batch(world):
