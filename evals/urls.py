@@ -1,11 +1,11 @@
 from django.urls import path
 
-from evals.api import views
+from evals.api import decisions, views
 
 urlpatterns = [
     path("evals/judges", views.JudgesView.as_view()),
     path("evals/judges/<str:subject>/history", views.HistoryView.as_view()),
-    path("evals/judges/<str:subject>/estimate", views.EstimateView.as_view()),
+    path("evals/judges/<str:subject>/estimate", decisions.EstimateView.as_view()),
     path("evals/judges/<str:subject>/disagreements", views.DisagreementsView.as_view()),
     path("evals/judges/<str:subject>/validate", views.ValidateView.as_view()),
     path("evals/verdicts", views.VerdictsView.as_view()),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.db.models import Count, Sum
-from django.http import HttpResponse
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.registry import Collector
@@ -11,6 +10,7 @@ from rest_framework.request import Request
 
 from annotation.queue.progress import progress_of
 from eirel.db import heartbeats
+from eirel.web.operations import Operation, PlainText
 from eirel.web.views import ApiView
 from evals.validation import readings
 from judges.grading import live
@@ -66,6 +66,8 @@ class Figures(Collector):
 
 class MetricsView(ApiView):
     scopes = ("evals:read",)
+    reveals_verdicts = True
 
-    def get(self, request: Request) -> HttpResponse:
-        return HttpResponse(generate_latest(Figures()), CONTENT_TYPE_PLAIN_0_0_4)
+    @Operation("Health", "metrics", "Figures for Prometheus")
+    def get(self, request: Request) -> PlainText:
+        return PlainText(generate_latest(Figures()), CONTENT_TYPE_PLAIN_0_0_4)
