@@ -28,7 +28,10 @@ class Item(models.Model):
     content = models.TextField(null=True, help_text="JSON. Absent if content capture was off.")  # noqa: DJ001
 
     class Meta:
-        indexes = [models.Index(fields=["segment", "id"], name="item_by_segment")]
+        indexes = [
+            models.Index(fields=["segment", "id"], name="item_by_segment"),
+            models.Index(fields=["digest"], name="item_by_digest"),
+        ]
 
     def __str__(self) -> str:
         return self.req_id
