@@ -1,71 +1,15 @@
 """The only reader of the environment. docs/settings.md describes each variable."""
 
-import ipaddress
-import json
-import logging
-import math
-import os
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
 
 import platformdirs
 
 from annotation.floors import Floors
 from config.database import database_at
+from config.environment import json_object, networks, number, switch, text, words
 from config.openapi.options import OPENAPI_SETTINGS
 from eirel.runtime.private_files import read_or_create_secret
-
-Number = TypeVar("Number", int, float)
-
-logger = logging.getLogger("eirel.settings")
-
-
-def text(name: str, default: str = "") -> str:
-    # Compose turns an unset variable into an empty one.
-    return os.environ.get(name, "").strip() or default
-
-
-def words(name: str, default: str = "") -> list[str]:
-    return text(name, default).replace(",", " ").split()
-
-
-def number(name: str, default: Number, low: float = 0, high: float = 1e9) -> Number:
-    try:
-        value = float(text(name, str(default)))
-    except ValueError:
-        value = math.nan
-    if low <= value <= high and type(default)(value) == value:
-        return type(default)(value)
-    logger.warning("%s=%r is not a number from %g to %g; using %s", name, text(name), low, high, default)
-    return default
-
-
-def switch(name: str, default: bool) -> bool:
-    value = text(name, str(default)).lower()
-    if value not in {"1", "true", "on", "yes", "0", "false", "off", "no"}:
-        # No guess: a mistyped "off" must not keep capturing content.
-        raise SystemExit(f"{name} must be on or off, not {value!r}.")
-    return value in {"1", "true", "on", "yes"}
-
-
-def json_object(name: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text(name, "{}"))
-    except ValueError as error:
-        raise SystemExit(f"{name} is not valid JSON: {error}.") from None
-    if not isinstance(value, dict):
-        raise SystemExit(f"{name} must be a JSON object.")
-    return value
-
-
-def networks(name: str, default: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
-    # Unlike the other variables, an empty one counts: it closes the judges to tokenless callers.
-    listed = words(name) if name in os.environ else default.split()
-    try:
-        return [ipaddress.ip_network(network, strict=False) for network in listed if network != "none"]
-    except ValueError as error:
-        raise SystemExit(f"{name} must list networks such as 10.0.0.0/8: {error}.") from None
-
 
 # The judge
 
@@ -125,8 +69,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 HOST = text("EIREL_HOST", "127.0.0.1")
 PORT = number("EIRETES_JUDGE_PORT", 8095, low=1, high=65_535)
 ALLOWED_HOSTS = words("EIREL_ALLOWED_HOSTS", "localhost 127.0.0.1 [::1] eiretes-judge")
-OPEN_NETWORKS = networks("EIREL_OPEN_NETWORKS", "127.0.0.0/8 ::1")
 HTTPS = switch("EIREL_HTTPS", False)
+# A proxy on this host that adds no header makes the whole internet look like loopback.
+OPEN_NETWORKS = networks("EIREL_OPEN_NETWORKS", "" if HTTPS else "127.0.0.0/8 ::1")
 if HTTPS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -148,6 +93,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -184,13 +130,24 @@ USE_I18N = False
 
 AUTH_USER_MODEL = "eirel.User"
 AUTHENTICATION_BACKENDS = ["eirel.accounts.sign_in.ThrottledBackend"]
+AXES_HANDLER = "eirel.accounts.sign_in.Throttle"
+AXES_CLIENT_IP_CALLABLE = "eirel.accounts.sign_in.source"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"], "username", "ip_address"]
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# The audit log and the console already show sign-ins.
+AXES_DISABLE_ACCESS_LOG, AXES_ENABLE_ADMIN, AXES_VERBOSE = True, False, False
+# Our backend asks axes and words the refusal itself, in place of axes' own backend and middleware.
+SILENCED_SYSTEM_CHECKS = ["axes.W002", "axes.W003"]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 # How long an invitation stays valid.
 PASSWORD_RESET_TIMEOUT = 7 * 86_400
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+    *(
+        {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+        for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+    ),
+    {"NAME": "eirel.accounts.first_admin.PasswordFileKeeper"},
 ]
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -214,6 +171,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": "INFO"} for name in ("eirel", "judges", "annotation", "evals")},
+        "axes": {"level": "ERROR"},
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
     },

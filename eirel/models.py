@@ -1,8 +1,9 @@
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 
 class Role(models.TextChoices):
@@ -26,17 +27,42 @@ class User(AbstractUser):
         default=Role.VIEWER,
         help_text="Viewers read figures, annotators also label, and admins do everything.",
     )
+    link_serial = models.PositiveIntegerField(default=0, editable=False, help_text="Raising it ends invitation links.")
+    session_serial = models.PositiveIntegerField(default=0, editable=False, help_text="Raising it ends sessions.")
 
+    @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
         if self._state.adding and self.is_superuser:
             self.role = Role.ADMIN
         # The role is the one source of rights.
         self.is_staff = self.is_superuser = self.role == Role.ADMIN
+        before = User.objects.filter(pk=self.pk).values_list("role", "is_active").first()
         super().save(*args, **kwargs)
+        if before and not {"role", "is_active"}.isdisjoint(kwargs.get("update_fields") or ["role"]):
+            self._end_old_credentials(*before)
+
+    def get_session_auth_hash(self) -> str:
+        stock = super().get_session_auth_hash()
+        return (
+            salted_hmac(stock, str(self.session_serial), algorithm="sha256").hexdigest()
+            if self.session_serial
+            else stock
+        )
+
+    def _end_old_credentials(self, old_role: str, was_active: bool) -> None:
+        """A link must not grant more than it was made for, and nothing from before a deactivation may come back."""
+        ended = ["link_serial"] if (self.role, self.is_active) != (old_role, was_active) else []
+        if self.is_active != was_active:
+            ended.append("session_serial")
+            self.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        if ended:
+            User.objects.filter(pk=self.pk).update(**{name: models.F(name) + 1 for name in ended})
+            self.refresh_from_db(fields=ended)
 
 
 class Token(models.Model):
     key = models.CharField(max_length=16, unique=True, help_text="The token's public part.")
+    name = models.CharField(max_length=200, blank=True, default="", help_text="What it is for.")
     digest = models.CharField(max_length=64, help_text="SHA-256 of the whole token, which is never stored.")
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens", help_text="Who the bearer acts as.")
     role = models.CharField(max_length=16, choices=Role, help_text="The most that this token may do.")
@@ -72,6 +98,18 @@ class Heartbeat(models.Model):
     name = models.CharField(primary_key=True, max_length=40)
     at = models.DateTimeField(help_text="The latest sign of life.")
     until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class WriterProgress(models.Model):
+    """How far a group writer's numbered rows are stored, so that none is stored twice."""
+
+    name = models.CharField(primary_key=True, max_length=40)
+    stored = models.BigIntegerField(help_text="The number of its last stored row.")
+    stored_before = models.BigIntegerField(help_text="The same, before its latest transaction.")
+    at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.name

@@ -9,6 +9,8 @@ from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
 from eirel.accounts.audit import audit
+from eirel.accounts.invitations import LinkSigner
+from eirel.accounts.sign_in import remember_browser
 from eirel.models import Role
 from eirel.web.access import caller
 
@@ -27,11 +29,15 @@ def home(request: HttpRequest) -> HttpResponse:
 class SignInView(LoginView):
     template_name = "annotation/sign_in.html"
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        return remember_browser(super().form_valid(form), form.get_user())
+
 
 class InvitationView(PasswordResetConfirmView):
     """Django's view moves the token from the address into the session, so that no Referer can leak it."""
 
     template_name = "annotation/invitation.html"
+    token_generator = LinkSigner()
     post_reset_login = True
     success_url = reverse_lazy("home")
 
@@ -41,7 +47,7 @@ class InvitationView(PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         audit(form.user.username, "invitation_accepted")
-        return super().form_valid(form)
+        return remember_browser(super().form_valid(form), form.user)
 
     def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
         return super().render_to_response(context, status=200 if self.validlink else 410, **options)

@@ -14,7 +14,13 @@ TOKEN_SHAPE = re.compile(r"ejt_([0-9a-f]{12})_[0-9a-f]{48}")
 
 
 def issue_token(
-    user: User, role: str, scopes: Collection[str] = (), expires_at: datetime | None = None, *, actor: str
+    user: User,
+    role: str,
+    scopes: Collection[str] = (),
+    expires_at: datetime | None = None,
+    *,
+    actor: str,
+    name: str = "",
 ) -> str:
     if not ROLE_SCOPES[role] <= ROLE_SCOPES[user.role]:
         raise Invalid(f"role: {user.username} is a {user.role}, so cannot hold a token for {role}.")
@@ -23,9 +29,15 @@ def issue_token(
     key = secrets.token_hex(6)
     token = f"ejt_{key}_{secrets.token_hex(24)}"
     Token.objects.create(
-        key=key, digest=_digest(token), user=user, role=role, scopes=sorted(set(scopes)), expires_at=expires_at
+        key=key,
+        name=name,
+        digest=_digest(token),
+        user=user,
+        role=role,
+        scopes=sorted(set(scopes)),
+        expires_at=expires_at,
     )
-    audit(actor, "token_issued", key=key, user=user.username, role=role)
+    audit(actor, "token_issued", key=key, name=name, user=user.username, role=role)
     return token
 
 

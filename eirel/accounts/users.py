@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from django.core.exceptions import ValidationError
 
+from eirel.accounts.audit import COMMAND_LINE, audit
 from eirel.models import ROLE_SCOPES, User
 from eirel.values.problems import Invalid
 
@@ -16,6 +17,7 @@ def user_with_at_least(name: str, role: str, say: Callable[[str], None]) -> User
         raise Invalid(f"user name: {name} is deactivated.")
     elif ROLE_SCOPES[user.role] < ROLE_SCOPES[role]:
         say(f"The role of {name} rises from {user.role} to {role}.")
+        audit(COMMAND_LINE, "role_changed", user=name, role=role, was=user.role)
         user.role = role
     try:
         user.full_clean()

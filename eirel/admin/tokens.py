@@ -17,6 +17,7 @@ from eirel.values.problems import Invalid
 
 
 class TokenForm(forms.Form):
+    name = forms.CharField(max_length=200, required=False, help_text="What it is for, such as “nightly CI”.")
     user = forms.ModelChoiceField(
         User.objects.filter(is_active=True).order_by("username"), help_text="Who the bearer acts as."
     )
@@ -38,7 +39,9 @@ class TokenForm(forms.Form):
         given = self.cleaned_data
         expires_at = timezone.now() + timedelta(days=given["days"]) if given["days"] else None
         try:
-            return issue_token(given["user"], given["role"], given["scopes"], expires_at, actor=actor)
+            return issue_token(
+                given["user"], given["role"], given["scopes"], expires_at, actor=actor, name=given["name"]
+            )
         except Invalid as fault:
             self.add_error(None, fault.detail)
             return None
@@ -61,13 +64,14 @@ class TokenAdmin(ReadOnlyAdmin):
     about = "For the API. A token is shown once, and only its digest is kept."
     when_empty = "No token has been issued. Batches, and callers outside the open networks, need one."
     add_text = "Issue a token"
-    search_hint = "Key or user"
-    text_fields = ("key", "user__username")
+    search_hint = "Name, key or user"
+    text_fields = ("name", "key", "user__username")
     filters = (Choice("status", statuses), Choice.among("role", Role.values))
     ordering = ("-pk",)
     verbs = ("revoke",)
     list_display = (
         column("Key", lambda token: code(f"ejt_{token.key}_…")),
+        column("Name", lambda token: token.name or absent("unnamed")),
         column("User", lambda token: token.user.username),
         column("Role", lambda token: token.role),
         column("Scopes", lambda token: badges(token.scopes) or absent("all of the role")),

@@ -64,7 +64,14 @@ class UserAdmin(ConsoleAdmin):
         if not change:
             obj.set_unusable_password()
         obj.save()
-        audit(request.user.get_username(), "user_saved", user=obj.username, role=obj.role, active=obj.is_active)
+        actor = request.user.get_username()
+        if not change:
+            audit(actor, "user_added", user=obj.username, role=obj.role)
+            return
+        if "role" in form.changed_data:
+            audit(actor, "role_changed", user=obj.username, role=obj.role, was=form.initial["role"])
+        if "is_active" in form.changed_data:
+            audit(actor, "user_reactivated" if obj.is_active else "user_deactivated", user=obj.username)
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: str | None = None) -> HttpResponse:
         return self.invite(request, obj)
@@ -77,5 +84,6 @@ class UserAdmin(ConsoleAdmin):
             "admin/console_secret.html",
             title=f"Invitation for {user.username}",
             secret=request.build_absolute_uri(invitation_path(user, request.user.get_username())),
-            advice="Send this link yourself: no mail goes out. Whoever opens it sets this user's password, once.",
+            advice="Send this link yourself: no mail goes out. Whoever opens it sets this user's password, once. "
+            "Their earlier links no longer work.",
         )

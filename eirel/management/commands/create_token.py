@@ -19,6 +19,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--user", required=True)
         parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument("--name", type=commands.name, default="", help="what it is for, as the console will show")
         parser.add_argument("--scope", action="extend", nargs="+", choices=SCOPES, help="narrow the role")
         parser.add_argument("--days", type=float, help="expire after this many days (default: never)")
 
@@ -28,4 +29,5 @@ class Command(commands.Command):
             raise Invalid("--days must be above 0 and at most 36,500.")
         expires_at = timezone.now() + timedelta(days=days) if days else None
         holder = user_with_at_least(user, role, self.say)
-        self.stdout.write(issue_token(holder, role, options["scope"] or (), expires_at, actor=COMMAND_LINE))
+        scopes = options["scope"] or ()
+        self.stdout.write(issue_token(holder, role, scopes, expires_at, actor=COMMAND_LINE, name=options["name"]))

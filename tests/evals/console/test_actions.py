@@ -97,7 +97,7 @@ def test_a_target_can_be_set_before_anything_is_counted(console):
     for target in (120, -1, 10**20):
         console.post(page_of(Pool.objects.get()), {"target": target})
     assert Progress.objects.get().target == 120
-    assert "0 / 120" in text_of(console.get("/admin/judges/pool/"))
+    assert "0 / 120" in text_of(console.get("/admin/annotation/pool/"))
 
 
 def test_a_batch_is_cancelled_and_retried(console, operator):
