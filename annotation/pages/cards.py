@@ -1,77 +1,59 @@
 """Lays out claimed items for a person to read. It adds nothing that a judge or another person said."""
 
 import random
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import orjson
-
-from annotation.pages.meanings import guides_for
-from eirel.values.formats import json_text
-from judges.definitions.kinds.base import reference_of
-from judges.definitions.scales import other_way_round
+from annotation.pages.choices import guides_for
+from annotation.pages.context import context_of
+from annotation.pages.markdown import rendered
+from judges.definitions.content import reference_of
+from judges.definitions.declarations import all_scales
+from judges.definitions.scales import Scale
 from judges.models import Item
 
-IN_REFERENCE = {"expected_answer", "expected_claims"}
-# In reading order. A field that is not listed follows under its own name.
-TITLES = {
-    "conversation_summary": "Earlier in the conversation",
-    "conversation_recent": "Turns before the question",
-    "attached_summary": "Summary of the attachment",
-    "attached_full": "Attachment",
-    "constraints": "Constraints",
-    "must_not_claim": "Must not claim",
-    "required_tool": "Required tool",
-    "oracle_source": "Source of the reference",
-    "candidate_citations": "The answer's citations",
-}
-ORACLE_SOURCES = {"three_oracle": "Other models, so it may be disputed."}
+# Past this many, an item's turns and passages are shown raw, as parsing them would keep the next item waiting.
+MAX_RENDERED_EXCERPTS = 50
 
 
-def cards_of(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Takes the items of a claim."""
-    pairs = Item.objects.filter(req_id__in=[item["req_id"] for item in items], is_pair=True)
-    pair_ids = set(pairs.values_list("req_id", flat=True))
-    guides = guides_for({metric["metric"] for item in items for metric in item["metrics"]})
-    return [_card(item, item["req_id"] in pair_ids, guides) for item in items]
+def cards_of(claimed: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    if not claimed:
+        return []
+    metrics = {each["req_id"]: [metric["metric"] for metric in each["metrics"]] for each in claimed}
+    items, scales = Item.objects.in_bulk(metrics, field_name="req_id"), all_scales()
+    guides = guides_for(set().union(*metrics.values()), scales)
+    return [_card(items[req_id], [(scales[name], guides[name]) for name in names]) for req_id, names in metrics.items()]
 
 
-def _card(item: dict[str, Any], is_pair: bool, guides: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    answers = orjson.loads(item["output"]) if is_pair else [item["output"]]
-    metrics = [guides[metric["metric"]] for metric in item["metrics"]]
-    is_swapped = is_pair and bool(random.getrandbits(1))
-    if is_swapped:
-        answers, metrics = answers[::-1], [_for_swapped_pair(guide) for guide in metrics]
-    reference = reference_of(item["context"]) or ""
+def _card(item: Item, metrics: list[tuple[Scale, dict[str, Any]]]) -> dict[str, Any]:
+    content = item.fields
+    # A label can be turned back only where its scale says how.
+    is_swapped = item.is_pair and all(scale.mirrors for scale, _ in metrics) and bool(random.getrandbits(1))
     return {
-        "req_id": item["req_id"],
-        "segment": item["segment"],
-        "question": item["instruction"],
-        "claims": [line.split(" | ") for line in reference.splitlines() if line.strip()],
-        "context": _context(item["context"]),
-        "answers": answers,
-        "metrics": metrics,
-        # A note speaks of the answers as they were shown, which its later reader cannot see.
-        "note_prefix": f"({'B' if is_swapped else 'A'} was shown first.) " if is_pair else "",
+        "req_id": item.req_id,
+        "segment": item.segment,
+        "question": _prose(content["question"]),
+        "reference": reference_of(content),
+        "context": [
+            {
+                "title": title,
+                "entries": [
+                    {"heading": heading, **_prose(text, is_raw=place >= MAX_RENDERED_EXCERPTS)}
+                    for place, (text, heading) in enumerate(excerpts)
+                ],
+            }
+            for title, excerpts in context_of(content).items()
+        ],
+        "answers": [_prose(answer) for answer in content["answers"][:: -1 if is_swapped else 1]],
+        "metrics": [_for_swapped_pair(scale, guide) if is_swapped else guide for scale, guide in metrics],
+        "shown_first": "AB"[is_swapped] if item.is_pair else None,
     }
 
 
-def _for_swapped_pair(guide: dict[str, Any]) -> dict[str, Any]:
+def _prose(text: str, *, is_raw: bool = False) -> dict[str, Any]:
+    return {"text": text, "tree": None if is_raw else rendered(text)}
+
+
+def _for_swapped_pair(scale: Scale, guide: dict[str, Any]) -> dict[str, Any]:
     """Each choice keeps its name and key, and stores the label that it means in the original order."""
-    return guide | {"choices": [choice | {"label": other_way_round(choice["label"])} for choice in guide["choices"]]}
-
-
-def _context(fields: dict[str, Any]) -> list[dict[str, Any]]:
-    names = [name for name in TITLES | fields if name in fields and name not in IN_REFERENCE]
-    return [{"title": TITLES.get(name, name), "entries": _entries(name, fields[name])} for name in names]
-
-
-def _entries(name: str, value: Any) -> list[str]:
-    if name == "oracle_source":
-        return [ORACLE_SOURCES.get(value, value)]
-    return [_text(entry) for entry in (value if isinstance(value, list) else [value])]
-
-
-def _text(entry: Any) -> str:
-    if isinstance(entry, dict) and entry.keys() == {"role", "content"}:
-        return f"{entry['role']}: {entry['content']}"
-    return entry if isinstance(entry, str) else json_text(entry)
+    return guide | {"choices": [choice | {"label": scale.mirrored(choice["label"])} for choice in guide["choices"]]}

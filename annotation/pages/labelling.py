@@ -16,10 +16,11 @@ from annotation.pages.standstill import Standstill, explain, leases_of
 from annotation.queue import leases
 from annotation.queue.progress import PoolProgress, progress_of
 from eirel.models import ROLE_SCOPES
-from eirel.values.inputs import Name
+from eirel.values.inputs import MAX_NAME_LENGTH, Name, tidy_name
 from eirel.values.problems import Problem
 from eirel.web.access import caller
-from eirel.web.views import ApiView, json_body, json_response
+from eirel.web.operations import Json
+from eirel.web.views import ApiView, json_body
 from judges.definitions.scales import WITHDRAWN
 
 MAX_LISTED = 10_000
@@ -36,9 +37,13 @@ def label_page(request: HttpRequest) -> HttpResponse:
         leases.require_queue()
     except Problem as problem:
         return render(request, "annotation/queue_off.html", {"problem": problem.document()})
+    segments = sorted(Pool.objects.values_list("segment", flat=True).distinct())
+    segment = tidy_name(request.GET.get("segment", "")[:MAX_NAME_LENGTH])
+    if segment and segment not in segments:
+        return render(request, "annotation/unknown_segment.html", {"segment": segment}, status=404)
     context = {
-        "segments": sorted(Pool.objects.values_list("segment", flat=True).distinct()),
-        "segment": request.GET.get("segment", ""),
+        "segments": segments,
+        "segment": segment,
         "wants_hard_cases": request.GET.get("strategy") == Source.HARD,
         "withdrawn": WITHDRAWN,
     }
@@ -68,7 +73,7 @@ class NextView(ApiView):
         progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]
         own_leases = leases_of(user).values_list("item__req_id", flat=True)[:MAX_LISTED]
         held = list(own_leases) if standstill is Standstill.HELD_BY_YOU else []
-        return json_response({"cards": cards_of(items), "progress": progress, "standstill": standstill, "held": held})
+        return Json({"cards": cards_of(items), "progress": progress, "standstill": standstill, "held": held})
 
 
 def _progress(pool: PoolProgress) -> dict[str, Any]:

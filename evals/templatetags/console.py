@@ -7,10 +7,12 @@ from django import template
 from django.conf import settings
 from django.utils.html import format_html
 
+from annotation.pages.context import context_of
 from eirel.admin import cells
 from eirel.values.formats import counted
 from evals.console.plots import position
 from judges.admin import batches
+from judges.definitions.content import stated_reference
 
 register = template.Library()
 
@@ -33,11 +35,14 @@ def thousands(count: int) -> str:
 @register.filter
 def titled_parts(content: dict[str, Any]) -> list[tuple[str, Any]]:
     """An item's content in reading order."""
-    rest = dict(content)
-    question, answers = rest.pop("question"), rest.pop("answers")
+    answers, reference = content["answers"], stated_reference(content)
     titles = ["Answer A", "Answer B"] if len(answers) == 2 else ["Answer"]
-    others = [(name.replace("_", " ").capitalize(), value) for name, value in rest.items()]
-    return [("Question", question), *zip(titles, answers, strict=False), *others]
+    context = [
+        (title, "\n\n".join(f"{heading}: {text}" if heading else text for text, heading in excerpts))
+        for title, excerpts in context_of(content).items()
+    ]
+    given = [("Question", content["question"]), *zip(titles, answers, strict=False)]
+    return [*given, *([("Reference", reference)] if reference else []), *context]
 
 
 @register.simple_tag

@@ -9,8 +9,17 @@ function element(tag, attributes, ...children) {
   return made;
 }
 
-const prose = (text) =>
-  text.trim() ? element("div", { class: "prose", dir: "auto" }, text) : element("div", { class: "quiet" }, "(empty)");
+const fromTree = (node) => (typeof node === "string" ? node : element(node[0], node[1], node.slice(2).map(fromTree)));
+
+const plain = (text) => element("div", { class: "prose", dir: "auto" }, text);
+
+// `tree` is the text's Markdown, if it has any. The page's raw switch picks which of the two is seen.
+function prose({ text, tree }) {
+  if (!text.trim()) return element("div", { class: "quiet" }, "(empty)");
+  if (!tree) return plain(text);
+  const rich = element("div", { class: "rich", dir: "auto" }, tree.map(fromTree));
+  return [rich, element("div", { class: "prose raw" }, text)];
+}
 
 const block = (kind, title, ...content) => element("section", { class: kind }, element("h2", {}, title), content);
 
@@ -21,12 +30,12 @@ const words = (metric) => metric.replaceAll("_", " ");
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function drawCard(card) {
-  const titles = card.answers.length === 2 ? ["First answer", "Second answer"] : ["Answer"];
+  const titles = card.answers.length === 2 ? ["First answer (A)", "Second answer (B)"] : ["Answer"];
   const answers = card.answers.map((text, place) => block("answer", titles[place], prose(text)));
   return [
     block("question", "Question", prose(card.question)),
     ...card.context.map(drawContext),
-    drawReference(card.claims),
+    drawReference(card.reference),
     element("div", { class: "answers" }, answers),
     element("p", { class: "hint" }, `${card.segment} · ${card.req_id}`),
   ];
@@ -35,18 +44,31 @@ export function drawCard(card) {
 function drawContext({ title, entries }) {
   // A long attachment scrolls in its own box, which the keyboard must be able to reach.
   const box = element("div", { class: "scroller", tabindex: "0", role: "group", "aria-label": title });
-  box.append(...entries.map(prose));
+  const drawEntry = (entry) => element("div", {}, entry.heading && element("b", {}, entry.heading), prose(entry));
+  box.append(...entries.map(drawEntry));
   return block("context", title, box);
 }
 
-function drawReference(claims) {
-  if (!claims.length) return block("context", "Reference", element("div", { class: "quiet" }, "There is none."));
-  const drawClaim = (alternatives) =>
-    alternatives.map((text, place) => [place > 0 && element("i", {}, " or "), element("bdi", {}, text)]);
-  const lines = claims.map((claim) => element("li", {}, drawClaim(claim)));
-  const title = claims.length > 1 ? "Reference: every line is required" : "Reference";
-  return block("reference", title, element("ul", {}, lines));
+// Always as it was written: its lines and bars may be claims and alternatives, or code.
+function drawReference(text) {
+  if (!text) return block("context", "Reference", element("div", { class: "quiet" }, "There is none."));
+  const rules = [text.includes("\n") && "every line is required", text.includes(" | ") && "“ | ” separates alternatives"];
+  const rule = rules.filter(Boolean).join(", and ");
+  return block("reference", "Reference", plain(text), rule && element("p", { class: "hint" }, `Unless it is code, ${rule}.`));
 }
+
+// For when the buttons have no room to say what they mean.
+export function drawMeanings(guide) {
+  const meant = guide.choices.filter((choice) => choice.meaning);
+  return [
+    ...drawRubrics(guide),
+    ...meant.map((choice) => element("p", {}, element("b", {}, `${choice.name}: `), choice.meaning)),
+    ...(guide.advice ? [element("p", { class: "hint" }, guide.advice)] : []),
+  ];
+}
+
+const drawRubrics = ({ rubrics }) =>
+  rubrics.map((text) => element("div", { class: "rubric scroller prose", tabindex: "0" }, text));
 
 // The keys belong to the first metric that has no label yet.
 export function drawMetrics(card, chosen) {
@@ -59,11 +81,22 @@ export function drawMetrics(card, chosen) {
       "section",
       { class: "panel metric", "aria-label": words(guide.metric), "aria-current": guide === active },
       element("h2", {}, guide.ask, step),
-      guide.rubrics.map((text) => element("div", { class: "rubric scroller prose", tabindex: "0" }, text)),
-      buttons,
+      drawRubrics(guide),
+      element("div", { class: "choices" }, buttons),
+      guide.range && drawNumber(guide, chosen),
       guide.advice && element("p", { class: "hint" }, guide.advice),
     );
   });
+}
+
+function drawNumber({ metric, range: [low, high] }, chosen) {
+  const field = { type: "number", min: low, max: high, step: "any", required: "", value: chosen.get(metric) ?? "" };
+  return element(
+    "form",
+    { class: "number", "data-metric": metric },
+    element("label", {}, `A number from ${low} to ${high}`, element("input", field)),
+    element("button", {}, "Enter"),
+  );
 }
 
 function drawChoice({ metric }, choice, chosen, isActive) {

@@ -1,10 +1,12 @@
 // The labelling page: turns keys and clicks into labels, and keeps the screen in step. No key waits on the network.
 
-import { counted, drawCard, drawMetrics, drawProgress } from "./draw.js";
+import { counted, drawCard, drawMeanings, drawMetrics, drawProgress } from "./draw.js";
 import { Hand } from "./hand.js";
 import { Outbox } from "./outbox.js";
 
 const MAX_UNDO = 100;
+const MARGIN_PIXELS = 20;
+const NARROW = matchMedia("(max-width: 60rem)");
 
 const byId = (id) => document.getElementById(id);
 const [desk, note] = [byId("desk"), byId("note")];
@@ -21,6 +23,8 @@ let shownCard;
 const chosen = new Map();
 // What undo can take back, latest last.
 const finished = [];
+// What has been written on each item, so that leaving an item never loses it.
+const notes = new Map();
 let labelledCount = 0;
 
 const activeMetric = () => shownCard?.metrics.find(({ metric }) => !chosen.has(metric));
@@ -29,22 +33,29 @@ function choose(metric, label) {
   chosen.set(metric, label);
   if (activeMetric()) return showMetrics(`Next: ${activeMetric().ask}`);
   const card = hand.take();
-  // The service refuses text that no database can store.
-  const written = note.value.replaceAll("\0", "").replace(/\p{Surrogate}/gu, "\ufffd").trim();
-  save(card, (name) => ({ label: chosen.get(name), note: written && card.note_prefix + written }));
+  save(card, (name) => ({ label: chosen.get(name), note: noteOn(card) }));
   labelledCount += 1;
-  const names = card.metrics.map((guide) => guide.choices.find((one) => one.label === chosen.get(guide.metric)).name);
+  const nameOf = ({ metric, choices }) => choices.find((one) => one.label === chosen.get(metric))?.name;
+  const names = card.metrics.map((guide) => nameOf(guide) ?? chosen.get(guide.metric));
   finish(card, true, `Last: ${names.join(", ")}. ${counted(labelledCount, "item")} in this sitting.`);
+}
+
+function noteOn(card) {
+  // The service refuses text that no database can store.
+  const written = (notes.get(card.req_id) ?? "").replaceAll("\0", "").replace(/\p{Surrogate}/gu, "\ufffd").trim();
+  // A note speaks of the answers as they were shown, which its later reader cannot see.
+  return written && card.shown_first ? `(${card.shown_first} was shown first.) ${written}` : written;
 }
 
 // Naming the annotator keeps a label from being credited to somebody who has signed in since.
 function save(card, labelFor) {
-  const outcomes = card.metrics.map(({ metric }) => ({ req_id: card.req_id, metric, annotator, ...labelFor(metric) }));
+  const shared = { req_id: card.req_id, annotator, shown_first: card.shown_first };
+  const outcomes = card.metrics.map(({ metric }) => ({ ...shared, metric, ...labelFor(metric) }));
   outbox.add(card.req_id, outcomes);
 }
 
 function finish(card, wasLabelled, message) {
-  finished.push({ card, wasLabelled, note: note.value });
+  finished.push({ card, wasLabelled });
   finished.splice(0, finished.length - MAX_UNDO);
   byId("last").textContent = message;
   show();
@@ -71,7 +82,9 @@ const actions = {
     hand.putBack(last.card);
     byId("last").textContent = last.wasLabelled ? "Your label is withdrawn. Label the item again." : "Skip undone.";
     show();
-    note.value = last.note;
+  },
+  raw() {
+    byId("raw").setAttribute("aria-pressed", desk.classList.toggle("is-raw"));
   },
   retry: () => outbox.retry(),
   discard: () => outbox.discardRefused(),
@@ -88,28 +101,37 @@ function show() {
   byId("progress").hidden = !byId("progress").children.length;
   byId("undo").disabled = !chosen.size && !finished.length;
   showSaving();
+  fitControls();
 }
 
 function showCard(card) {
   shownCard = card;
   chosen.clear();
-  note.value = "";
+  note.value = notes.get(card?.req_id) ?? "";
   byId("card").replaceChildren(...(card ? drawCard(card) : []));
   byId("card").dataset.reqId = card?.req_id ?? "";
   byId("card").hidden = byId("note-box").hidden = byId("skip").disabled = !card;
   byId("standstill").hidden = Boolean(card);
-  showMetrics();
+  byId("raw").hidden = !desk.querySelector(".rich");
   scrollTo(0, 0);
+  showMetrics();
 }
 
 function showMetrics(message) {
   // Focus on an element that is about to go would fall back to the top of the page.
   if (document.activeElement.tagName !== "SELECT") desk.focus({ preventScroll: true });
   byId("metrics").replaceChildren(...(shownCard ? drawMetrics(shownCard, chosen) : []));
+  byId("meanings").replaceChildren(...(activeMetric() ? drawMeanings(activeMetric()) : []));
   byId("undo").disabled = !chosen.size && !finished.length;
-  if (!message) return;
-  byId("last").textContent = message;
-  desk.querySelector(".metric[aria-current=true]").scrollIntoView({ block: "nearest" });
+  if (message) byId("last").textContent = message;
+  fitControls();
+}
+
+// Every label, Skip and Undo stay in sight. Where that leaves no room for the meanings, they go under the item.
+function fitControls() {
+  desk.classList.remove("is-compact");
+  const overflows = desk.offsetTop + byId("controls").scrollHeight + MARGIN_PIXELS > innerHeight;
+  desk.classList.toggle("is-compact", overflows || NARROW.matches);
 }
 
 function showSaving() {
@@ -149,32 +171,40 @@ function leave() {
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  if (event.target === note) {
-    if (event.key !== "Escape" && (event.key !== "Enter" || event.shiftKey)) return;
-    event.preventDefault();
-    return desk.focus({ preventScroll: true });
-  }
+  // Enter stays in a note: were it to leave, the rest of the sentence would label and skip items.
+  if (event.key === "Escape") return desk.focus({ preventScroll: true });
+  if (event.target.matches("textarea, input")) return;
   // A held Enter would press the focused button again and again.
   if (event.repeat && event.key === "Enter") event.preventDefault();
   // Shift is allowed, since some keyboards need it for digits.
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "SELECT") return;
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const [key, guide] = [event.key.toLowerCase(), activeMetric()];
+  if (guide?.range && /^[\d.-]$/.test(key)) return desk.querySelector("[aria-current=true] input").focus();
   const choice = guide?.choices.find((one) => one.key === key);
-  if (choice) choose(guide.metric, choice.label);
-  else if (key === "s") actions.skip();
-  else if (key === "u") actions.undo();
-  else if (key === "n") note.focus();
-  else return;
+  const action = { s: actions.skip, u: actions.undo, r: actions.raw, n: () => note.focus() }[key];
+  if (!choice && !action) return;
+  // Also from a menu, which would otherwise take the key for its own.
   event.preventDefault();
+  desk.focus({ preventScroll: true });
+  if (choice) choose(guide.metric, choice.label);
+  else action();
 });
 
 document.addEventListener("click", (event) => {
+  // The second half of a double click would act on an item that nobody has read.
+  if (event.detail > 1) return;
   const { action, metric, label } = event.target.closest("button")?.dataset ?? {};
   if (action) actions[action]();
-  // The second half of a double click would label an item that nobody has read.
-  else if (metric && event.detail < 2) choose(metric, label);
+  else if (metric) choose(metric, label);
 });
 
+byId("metrics").addEventListener("submit", (event) => {
+  event.preventDefault();
+  choose(event.target.dataset.metric, String(event.target.querySelector("input").valueAsNumber));
+});
+
+note.addEventListener("input", () => notes.set(shownCard.req_id, note.value));
+addEventListener("resize", fitControls);
 byId("segment").addEventListener("change", applyFilter);
 byId("strategy").addEventListener("change", applyFilter);
 

@@ -40,7 +40,7 @@ class Desk:
     def write_note(self, text):
         self.press("n")
         self.page.keyboard.type(text)
-        self.press("Enter")
+        self.press("Escape")
 
     def sign_in(self, name, password=PASSWORD):
         expect(self.page.get_by_label("Username")).to_be_focused()

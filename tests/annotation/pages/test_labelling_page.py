@@ -215,3 +215,94 @@ def test_changing_the_strategy_gives_the_old_items_back(desk, segment):
     desk.page.get_by_label("Pick").select_option("hard_cases")
     desk.expect_heading("No hard cases are left for you")
     wait_for(lambda: len(segment.free_items()) == 2, what="the release")
+
+
+def rated(segment, count, metric, labels, **item):
+    item = {"question": "Why?", "segment": segment.name, **item}
+    verdicts = [
+        {
+            **{"item_id": f"{segment.name}-{n}", "judge": "j", "metric": metric, "label": labels[n % len(labels)]},
+            "item": {"answers": [f"Because {n}."], **item},
+        }
+        for n in range(count)
+    ]
+    receipt = segment.server.post(f"{API}/evals/verdicts", {"verdicts": verdicts}, segment.server.auth("admin"))
+    assert receipt["rejected"] == []
+    return segment.name
+
+
+def test_markdown_is_rendered_and_loads_nothing_and_a_key_shows_it_raw(desk, segment):
+    answer = "**Yes**\n\n```sh\nls | wc\n```\n\n|a|b|\n|-|-|\n|1|2|\n\n"
+    answer += "![x](/remote.png) <img src=/remote.png> [y](javascript:1)"
+    reference, asked = "grep ERROR app.log | wc -l", []
+    desk.page.on("request", lambda request: asked.append(request.url))
+    desk.open(segment.judge(1, bundle={"question": "How?", "answers": [answer]}, expected_answer=reference))
+    rich, raw = desk.page.locator(".answer .rich"), desk.page.locator(".answer .raw")
+    expect(rich.locator("strong, pre, td")).to_have_text(["Yes", "ls | wc", "1", "2"])
+    expect(rich).to_contain_text("![x](/remote.png) <img src=/remote.png> [y](javascript:1)")
+    assert desk.page.locator(".reference .prose").inner_text() == reference
+    expect(raw).to_be_hidden()
+    desk.press("r")
+    expect(rich).to_be_hidden()
+    assert raw.inner_text() == answer and not [url for url in asked if "remote" in url]
+
+
+@pytest.mark.parametrize("size", [(390, 720), (1366, 625)], ids=str)
+@pytest.mark.parametrize("kind", ["eval", "multi", "eleven"])
+def test_every_control_is_in_sight_however_long_the_item(desk, segment, size, kind):
+    desk.page.set_viewport_size({"width": size[0], "height": size[1]})
+    if kind == "eleven":
+        rated(segment, 11, "eleven", [str(n) for n in range(11)], question="Line.\n" * 200)
+    else:
+        segment.judge(1, kind, bundle={"question": "Line.\n" * 200, "answers": ["Paris"]})
+    assert desk.open(segment.name).req_id
+    controls = desk.page.locator(".metric[aria-current=true] .choice, #skip, #undo, #note").all()
+    assert len(controls) >= 5
+    for control in controls:
+        expect(control).to_be_in_viewport(ratio=1)
+
+
+def test_a_rating_is_given_by_its_own_digit_or_typed(desk, segment):
+    req_id = desk.open(rated(segment, 11, "eleven", [str(n) for n in range(11)])).press("3")
+    desk.expect_saved()
+    wide = Segment(segment.server, "wide")
+    typed = desk.open(rated(wide, 3, "percent", ["0", "35", "100"])).press(*"720", "Enter", "Backspace", "Enter")
+    desk.expect_saved()
+    assert segment.labels() + wide.labels() == [(req_id, "3"), (typed, "72")]
+
+
+def test_a_note_outlives_enter_and_undo(desk, segment):
+    desk.open(segment.judge(3))
+    first = desk.press("1")
+    second = desk.press("n", *"ab", "Enter", *"1su", "Escape", "u")
+    assert desk.press("2") == first
+    assert desk.press("3") == second
+    desk.expect_saved()
+    assert segment.labels("req_id, label, note")[2:] == [(first, "partial", ""), (second, "wrong", "ab\n1su")]
+
+
+def test_a_double_click_skips_one_item_and_withdraws_one_label(desk, segment):
+    desk.open(segment.judge(5))
+    first, second = desk.press("1"), desk.press("1")
+    desk.page.locator("#undo").dblclick()
+    assert desk.req_id == second
+    desk.page.locator("#skip").dblclick()
+    desk.press("u")
+    assert desk.req_id == second
+    desk.expect_saved()
+    assert segment.labels() == [(first, "correct"), (second, "correct"), (second, "(withdrawn)")]
+
+
+def test_the_keys_work_from_the_segment_menu(desk, segment):
+    assert desk.open(segment.judge(2)).req_id
+    desk.page.locator("#segment").focus()
+    req_id = desk.press("3")
+    desk.expect_saved()
+    assert segment.labels() == [(req_id, "wrong")]
+    expect(desk.page.locator("#desk")).to_be_focused()
+
+
+def test_an_unknown_segment_opens_nothing(desk, segment):
+    segment.judge(1)
+    desk.open("misspelt").expect_heading("No such segment")
+    assert len(segment.free_items()) == 1

@@ -3,11 +3,11 @@
 import pytest
 
 from annotation.labels.pools import pool_id
-from annotation.pages.meanings import GUIDES, KEYS
+from annotation.pages.choices import keys_of
 from annotation.queue.progress import set_target
-from judges.definitions.declarations import MAX_LABELS
+from judges.definitions.declarations import MAX_LABELS, declare
 from judges.definitions.rubrics import save_rubric
-from judges.definitions.scales import BUILT_IN
+from judges.definitions.scales import BUILT_IN, Scale
 from judges.files.outside_verdicts import record_verdicts
 from judges.models import Rubric
 
@@ -54,17 +54,38 @@ def test_a_card_holds_everything_that_the_judge_saw(one):
         conversation_recent=[{"role": "user", "content": "Hello"}],
     )
     (card,) = one.next()["cards"]
-    assert card["claims"] == [["Rome", "Roma"], ["Italy"], ["Tiber"]]
-    assert card["context"] == [
-        {"title": "Turns before the question", "entries": ["user: Hello"]},
-        {"title": "Constraints", "entries": ["Be brief."]},
-        {"title": "Must not claim", "entries": ["Milan", "Turin"]},
-    ]
+    assert card["reference"] == "Rome | Roma\nItaly\nTiber"
+    assert context_in(card) == {
+        "Turns before the question": [("user", "Hello")],
+        "Constraints": [("", "Be brief.")],
+        "Must not claim": [("", "Milan"), ("", "Turin")],
+    }
+
+
+def context_in(card):
+    return {part["title"]: [(each["heading"], each["text"]) for each in part["entries"]] for part in card["context"]}
+
+
+def answers_in(card):
+    return [answer["text"] for answer in card["answers"]]
+
+
+def test_a_card_shows_a_conversation_and_its_passages_but_not_whose_answer_it_is(one):
+    messages = [{"role": "user", "content": "When?"}, {"role": "agent", "content": "At nine."}]
+    bundle = {"messages": messages, "contexts": ["Open at nine.", {"text": "Shut at five.", "source": "faq"}]}
+    tags = {"candidate": "secret-system", "case": "secret-case", "metadata": {"trace": "secret"}}
+    judged(**bundle, **tags, question=None, answers=None)
+    (card,) = one.next()["cards"]
+    assert context_in(card) == {
+        "Conversation": [("user", "When?"), ("agent (the answer)", "At nine.")],
+        "Retrieved passages": [("[1]", "Open at nine."), ("[2] faq", "Shut at five.")],
+    }
+    assert answers_in(card) == ["At nine."] and "secret" not in str(card)
 
 
 def test_one_answer_that_looks_like_a_pair_stays_one(one):
     judged(answers=['["a","b"]'])
-    assert one.next()["cards"][0]["answers"] == ['["a","b"]']
+    assert answers_in(one.next()["cards"][0]) == ['["a","b"]']
 
 
 def test_a_card_is_the_same_whatever_others_have_said(one, other):
@@ -88,12 +109,30 @@ def test_progress_does_not_tell_of_a_disagreement(one, other):
 def test_pairs_come_in_both_orders_and_each_choice_stores_its_own_answer(one):
     judged(60, "A", answers=["original A", "original B"])
     cards = one.next(60)["cards"]
-    assert {card["answers"][0] for card in cards} == {"original A", "original B"}
+    assert {answers_in(card)[0] for card in cards} == {"original A", "original B"}
     for card in cards:
         first, second, tie = card["metrics"][0]["choices"]
         assert (first["name"], second["name"], tie["label"]) == ("first answer", "second answer", "tie")
-        assert card["answers"] == [f"original {first['label']}", f"original {second['label']}"]
-        assert card["note_prefix"] == f"({first['label']} was shown first.) "
+        assert answers_in(card) == [f"original {first['label']}", f"original {second['label']}"]
+        assert card["shown_first"] == first["label"]
+
+
+@pytest.mark.parametrize("labels", [["model_a", "model_b"], ["A", "B", "tie", "both_bad"]])
+def test_a_pair_metric_of_ones_own_is_turned_back_too(one, labels):
+    declare("arena", labels, for_pairs=True)
+    judged(40, labels[0], "arena", answers=labels[:2])
+    cards = one.next(40)["cards"]
+    assert {card["shown_first"] for card in cards} == {"A", "B"}
+    for card in cards:
+        stored = {choice["name"]: choice["label"] for choice in card["metrics"][0]["choices"]}
+        assert [stored.pop("first answer"), stored.pop("second answer")] == answers_in(card)
+        assert stored == {label: label for label in labels[2:]}
+
+
+def test_a_pair_whose_labels_have_no_known_mirror_is_never_shuffled(one):
+    declare("arena", ["ours", "theirs"], for_pairs=True)
+    judged(40, "ours", "arena", answers=["A", "B"])
+    assert {tuple(answers_in(card)) for card in one.next(40)["cards"]} == {("A", "B")}
 
 
 def test_a_rubric_judges_rubric_is_shown(one):
@@ -105,9 +144,16 @@ def test_a_rubric_judges_rubric_is_shown(one):
 
 
 def test_every_label_has_a_key_and_every_built_in_one_a_meaning():
-    assert len(set(KEYS) - set("nsu")) >= MAX_LABELS
-    for metric, scale in BUILT_IN.items():
-        assert GUIDES[metric].meanings.keys() == set(scale.labels) - {"A", "B"}
+    for labels in ([f"word {n}" for n in range(MAX_LABELS)], [str(100 + n) for n in range(MAX_LABELS)]):
+        assert len(set(keys_of(Scale("m", tuple(labels))).values()) - {"", *"nrsu"}) == MAX_LABELS
+    for scale in BUILT_IN.values():
+        assert scale.meanings.keys() >= set(scale.labels) - {"A", "B"}
+
+
+def test_a_numbers_key_is_that_number():
+    keys = keys_of(Scale("m", tuple(sorted(map(str, range(11))))))
+    assert list(keys.items()) == [*((str(n), str(n)) for n in range(10)), ("10", "a")]
+    assert keys_of(Scale("m", ("1", "0"))) == {"0": "0", "1": "1"}
 
 
 def test_an_empty_ledger_is_not_all_done(one):
