@@ -92,6 +92,17 @@ class AuditEvent(models.Model):
         return f"{self.action} by {self.actor}"
 
 
+class Submission(models.Model):
+    """A form of the console that has been sent, so that sending it again does nothing."""
+
+    digest = models.CharField(primary_key=True, max_length=64, help_text="Of its sender, address and values.")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    outcome = models.JSONField(default=dict, help_text="Where it led and what it said. Empty while it runs.")
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class Heartbeat(models.Model):
     """A claim that something is alive until a given time: a heartbeat, or a lock."""
 

@@ -13,6 +13,7 @@ from eirel.accounts.invitations import LinkSigner
 from eirel.accounts.sign_in import remember_browser
 from eirel.models import Role
 from eirel.web.access import caller
+from eirel.web.stale_pages import page_left
 
 START_PAGES: dict[str, str] = {Role.ADMIN: "admin:index", Role.ANNOTATOR: "label"}
 
@@ -24,6 +25,11 @@ def home(request: HttpRequest) -> HttpResponse:
     if start_page := START_PAGES.get(caller(request).role):
         return redirect(start_page)
     return render(request, "annotation/viewer.html")
+
+
+def stale_page(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """In place of Django's page for a failed CSRF check."""
+    return render(request, "annotation/stale_page.html", {"page_left": page_left(request)}, status=403)
 
 
 class SignInView(LoginView):

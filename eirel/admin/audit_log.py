@@ -16,7 +16,8 @@ class AuditAdmin(LedgerAdmin):
     about = "Who did what, and who was shown which items. It holds ids and counts, never judged text."
     when_empty = "Nothing has happened yet."
     search_hint = "Action, name or id"
-    text_fields = ("action", "actor", "detail")
+    text_fields = ("action", "actor")
+    json_fields = ("detail",)
     filters = (Exact("actor"), Exact("action"))
     window = 10_000
     list_display = (

@@ -1,11 +1,13 @@
 """What every model's pages in the console share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from eirel.admin.cells import Column
 from eirel.admin.listing import Choice, Exact, LedgerListing, Listing
+from eirel.admin.staleness import SEEN, FreshForm, digest_of
 from eirel.values.problems import Problem
 
 
@@ -26,7 +29,9 @@ class ConsoleAdmin(admin.ModelAdmin):
     when_empty: str
     listing: type[Listing] = Listing
     filters: Sequence[Choice | Exact] = ()
+    # What a search looks in. Of JSON, only the values count. A name may lead to other rows: "calls__metadata".
     text_fields: Sequence[str] = ()
+    json_fields: Sequence[str] = ()
     search_hint = ""
     # Each is a method that takes the request and the row, and gives a message or a page.
     verbs: Sequence[str] = ()
@@ -61,6 +66,24 @@ class ConsoleAdmin(admin.ModelAdmin):
         self.prepare([row] if row else [])
         return row
 
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(*args, **kwargs)
+        return type(form.__name__, (form, FreshForm), {})
+
+    def changeform_view(self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any) -> Any:
+        if request.method != "POST" or object_id is None:
+            return super().changeform_view(request, object_id, *args, **kwargs)
+        with self.locked(request, object_id):
+            return super().changeform_view(request, object_id, *args, **kwargs)
+
+    @contextmanager
+    def locked(self, request: HttpRequest, object_id: str) -> Iterator[None]:
+        """So that a row cannot change between the check that it is as it was seen, and the change."""
+        with transaction.atomic():
+            row = self.model._default_manager.filter(pk=self.find(request, object_id).pk)
+            list(row.select_for_update(no_key=True).values_list("pk"))
+            yield
+
     def find(self, request: HttpRequest, object_id: str) -> Any:
         if row := self.get_object(request, unquote(object_id)):
             return row
@@ -75,6 +98,12 @@ class ConsoleAdmin(admin.ModelAdmin):
     def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         return render(request, template, {**self.admin_site.each_context(request), **context})
 
+    def secret_page(self, request: HttpRequest, title: str, secret: str, advice: str) -> HttpResponse:
+        """The secret goes in this response alone. A message would pass through a cookie or the session table."""
+        response: Any = self.page(request, "admin/console_secret.html", title=title, secret=secret, advice=advice)
+        response.shows_a_secret = True
+        return response
+
     def get_urls(self) -> list[URLPattern]:
         views = dict.fromkeys(self.verbs, require_POST(self.act)) | dict.fromkeys(self.downloads, self.download)
         own = [
@@ -88,7 +117,7 @@ class ConsoleAdmin(admin.ModelAdmin):
 
     def act(self, request: HttpRequest, object_id: str, verb: str) -> HttpResponse:
         try:
-            outcome = getattr(self, verb)(request, self.find(request, object_id))
+            outcome = self.act_on_row_as_seen(request, object_id, verb)
         except Problem as problem:
             messages.error(request, problem.detail)
         else:
@@ -97,13 +126,26 @@ class ConsoleAdmin(admin.ModelAdmin):
             messages.success(request, outcome)
         return redirect(f"admin:{self.url_name('changelist')}")
 
+    def act_on_row_as_seen(self, request: HttpRequest, object_id: str, verb: str) -> Any:
+        seen = request.GET.get(SEEN)
+        with self.locked(request, object_id) if seen else nullcontext():
+            row = self.find(request, object_id)
+            if seen and seen != digest_of(self.state_of(row)):
+                raise Problem(409, "conflict", "Nothing was done, as that row has changed since the page was loaded.")
+            return getattr(self, verb)(request, row)
+
+    def state_of(self, row: Any) -> Any:
+        """What must be as the page showed it for a button to act. None if a button means the same at any time."""
+        return None
+
     def buttons(self, row: Any, **offered: Any) -> str:
         """For the verbs that apply to this row. They submit the page's one form of actions."""
+        seen = "" if (state := self.state_of(row)) is None else f"?{SEEN}={digest_of(state)}"
         return format_html_join(
             " ",
             '<button form="act" formaction="{}">{}</button>',
             (
-                (reverse(f"admin:{self.url_name(verb)}", args=[quote(row.pk)]), verb.capitalize())
+                (reverse(f"admin:{self.url_name(verb)}", args=[quote(row.pk)]) + seen, verb.capitalize())
                 for verb, applies in offered.items()
                 if applies
             ),

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from eirel.admin.search import matching
 from eirel.values.inputs import MAX_NAME_LENGTH, storable
 
 CURSOR = "from"
@@ -73,21 +75,26 @@ class Listing(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         rows, start = self.model._default_manager.filter(*self.conditions()), self.cursor or 0
-        if self.query:
-            rows = rows.filter(self.model_admin.exact_match(self.query) or self.text_match())
-        if len(self.show(rows, start)) > self.list_per_page:
+        exact = self.query and self.model_admin.exact_match(self.query)
+        if (
+            len(self.show(rows.filter(exact) if exact else rows, "" if exact else self.query, start))
+            > self.list_per_page
+        ):
             self.next_url = self.get_query_string({CURSOR: start + self.list_per_page})
 
     def conditions(self, *, indexed: bool | None = None) -> list[Q]:
         return [each.condition(value) for each, value in self.filters if value and indexed in {None, each.is_indexed}]
 
-    def text_match(self) -> Q:
-        return Q(*((f"{name}__icontains", self.query) for name in self.model_admin.text_fields), _connector=Q.OR)
-
-    def show(self, rows: QuerySet[Any], start: int = 0) -> list[Any]:
+    def show(self, rows: QuerySet[Any], words: str, start: int = 0) -> list[Any]:
         """Returns the page's keys and the one after. Keys come first, so that joins cannot sway the plan."""
         order, size = self.model_admin.ordering, self.list_per_page
-        keys = list(rows.order_by(*order).values_list("pk", flat=True)[start : start + size + 1])
+        ordered = rows.order_by(*order).values_list("pk", flat=True)
+        if words:
+            fields = self.model_admin.text_fields, self.model_admin.json_fields
+            found = matching(self.model._default_manager.all(), list(ordered), words, *fields)
+            keys = list(islice(found, start, start + size + 1))
+        else:
+            keys = list(ordered[start : start + size + 1])
         self.result_list = list(self.root_queryset.filter(pk__in=keys[:size]).order_by(*order))
         self.result_count = len(self.result_list)
         self.model_admin.prepare(self.result_list)
@@ -104,20 +111,19 @@ class LedgerListing(Listing):
 
     def get_results(self, request: HttpRequest) -> None:
         rows = self.model._default_manager.filter(*self.conditions(indexed=True))
-        scanned, beyond = self.conditions(indexed=False), None
+        scanned, words, beyond = self.conditions(indexed=False), self.query, None
         if self.cursor is not None:
             rows = rows.filter(pk__lte=self.cursor)
         if self.query and (exact := self.model_admin.exact_match(self.query)):
-            rows, self.note = rows.filter(exact), "An item has exactly this id."
+            rows, words, self.note = rows.filter(exact), "", "An item has exactly this id."
         elif self.query or scanned:
             window = self.model_admin.window
-            scanned += [self.text_match()] if self.query else []
             beyond = next(iter(rows.order_by("-pk").values_list("pk", flat=True)[window : window + 1]), None)
             if beyond is not None:
                 rows = rows.filter(pk__gt=beyond)
                 which = "newest" if self.cursor is None else "next"
                 self.note = f"Only the {which} {window:,} rows were searched."
-        keys = self.show(rows.filter(*scanned))
+        keys = self.show(rows.filter(*scanned), words)
         if len(keys) > self.list_per_page:
             self.next_url = self.get_query_string({CURSOR: keys[-1]})
         elif beyond is not None:

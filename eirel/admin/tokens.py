@@ -96,10 +96,9 @@ class TokenAdmin(ReadOnlyAdmin):
 
     def add_view(self, request: HttpRequest, *_: Any, **__: Any) -> HttpResponse:
         form = TokenForm(request.POST if request.method == "POST" else None)
-        # The token goes in this response alone. A message would pass through a cookie or the session table.
         if token := form.issue(request.user.get_username()):
             advice = "Copy it now: it cannot be shown again. Send it as “Authorization: Bearer TOKEN”."
-            return self.page(request, "admin/console_secret.html", title="New token", secret=token, advice=advice)
+            return self.secret_page(request, "New token", token, advice)
         return self.page(request, "admin/console_ask.html", title=self.add_text, form=form)
 
     def revoke(self, request: HttpRequest, token: Token) -> str:

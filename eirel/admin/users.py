@@ -50,6 +50,10 @@ class UserAdmin(ConsoleAdmin):
     def one_time_link(self, user: User) -> str:
         return self.buttons(user, invite=user.is_active)
 
+    def state_of(self, user: User) -> Any:
+        # A link grants the role.
+        return user.role
+
     def get_fields(self, request: HttpRequest, obj: User | None = None) -> Any:
         return ("username", "role", "is_active") if obj else ("username", "role")
 
@@ -79,9 +83,8 @@ class UserAdmin(ConsoleAdmin):
     def invite(self, request: HttpRequest, user: User) -> HttpResponse:
         if not user.is_active:
             raise Invalid(f"{user.username} is deactivated.")
-        return self.page(
+        return self.secret_page(
             request,
-            "admin/console_secret.html",
             title=f"Invitation for {user.username}",
             secret=request.build_absolute_uri(invitation_path(user, request.user.get_username())),
             advice="Send this link yourself: no mail goes out. Whoever opens it sets this user's password, once. "
