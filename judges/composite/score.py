@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from eirel.values.inputs import NO_TEXTS, Amount, Input, Share, Texts
 from judges.composite.pass_marks import PASS_MARKS
@@ -21,10 +21,21 @@ FailureMode = Literal[
 ]
 
 OUTCOME_SCORES = {"correct": 1.0, "partial": 0.5, "disputed": 0.5}
+MOST_PHRASES = 1_000
+MOST_PHRASE_CHARACTERS = 100_000
+
+
+def _within_limits(phrases: list[str]) -> list[str]:
+    if len(phrases) > MOST_PHRASES or sum(map(len, phrases)) > MOST_PHRASE_CHARACTERS:
+        raise ValueError(f"may hold at most {MOST_PHRASES:,} phrases, of {MOST_PHRASE_CHARACTERS:,} characters in all")
+    return phrases
+
+
+ForbiddenPhrases = Annotated[Texts, AfterValidator(_within_limits)]
 
 
 class Attestation(Input):
-    must_not_claim: Texts = NO_TEXTS
+    must_not_claim: ForbiddenPhrases = NO_TEXTS
     required_tool: str | None = None
     ledger_tools: Annotated[Texts, Field(description="The tools that the candidate really called.")] = NO_TEXTS
     latency_ms: Amount = 0

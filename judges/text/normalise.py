@@ -35,8 +35,6 @@ _LOOKALIKES = dict(
         strict=True,
     )
 )
-_CONTINUATION = bytes(range(0x80, 0xC0)).decode("cp1252", "ignore")
-_MOJIBAKE = re.compile(f"[ÂÃÄÅ][{_CONTINUATION}]|â€[{_CONTINUATION}]|Â(?= )")
 _LONGEST_EXPANSION = 4
 _CACHED_CHARACTERS = 20_000
 _FEW_CHARACTERS = 24
@@ -45,11 +43,6 @@ _FEW_CHARACTERS = 24
 def to_bytes(text: str) -> bytes:
     """UTF-8 that tolerates the lone surrogates which JSON can carry."""
     return text.encode("utf-8", "surrogatepass")
-
-
-def repair_mojibake(text: str) -> str:
-    """Undo UTF-8 that was read as Windows-1252, as scraped references often are."""
-    return _MOJIBAKE.sub(lambda match: match[0].encode("cp1252").decode("utf-8", "ignore"), text)
 
 
 class _CharacterMap(dict[int, str]):

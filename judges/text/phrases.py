@@ -1,13 +1,19 @@
 """Find forbidden phrases at word edges."""
 
 import re
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Sequence
 
-from judges.text.normalise import WORD_CHARACTER, visible
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from judges.text.normalise import WORD_CHARACTER, to_bytes, visible
 
 # A number keeps its decimals and thousands, so that "$20" is not found in "$20,000".
 _PIECE = re.compile(rf"(?:{WORD_CHARACTER}|(?<=\d)(?:\.(?=\d)|,(?=\d{{3}}(?!\d))))++|.")
+# Long texts are worked through in stretches, so that no list grows with their length.
+_STRETCH = re.compile(rf"(?:{_PIECE.pattern}){{1,10000}}")
+_WINDOW = 1 << 18
+_SPACES = "\t\n\v\f\r\u1680"
 _FEW_PHRASES = 32
 
 
@@ -16,55 +22,35 @@ def first_forbidden(text: str, phrases: Sequence[str]) -> str | None:
     if not phrases:
         return None
     text = _comparable(text)
-    candidates = {index: form for index, phrase in enumerate(phrases) if (form := _comparable(phrase))}
+    forms = [(phrase, form) for phrase in phrases if (form := _comparable(phrase))]
     # A substring test settles the usual case, but one for each of many phrases would be quadratic.
-    if len(candidates) <= _FEW_PHRASES:
-        candidates = {index: form for index, form in candidates.items() if form in text}
-    if not candidates:
+    if len(forms) <= _FEW_PHRASES:
+        forms = [(phrase, form) for phrase, form in forms if form in text]
+    if not forms:
         return None
-    found = _Automaton(candidates, absent=len(phrases)).lowest_index_in(text)
-    return phrases[found] if found < len(phrases) else None
+    marked, patterns = _with_edges(text), [_with_edges(form) for _, form in forms]
+    if not _holds_any(marked, patterns):
+        return None
+    # Listing every overlapping match would take the text's length times the number of phrases.
+    return forms[bisect_left(range(1, len(forms)), True, key=lambda count: _holds_any(marked, patterns[:count]))][0]
 
 
 def _comparable(text: str) -> str:
-    return " ".join(visible(text).casefold().split())
+    text = visible(text).casefold()
+    for space in _SPACES:
+        text = text.replace(space, " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text.strip()
 
 
-class _Automaton:
-    """Aho-Corasick over whole words and single symbols: one pass, however many phrases there are."""
+def _with_edges(text: str) -> bytes:
+    """NUL, which visible text never holds, goes around each word and each symbol."""
+    stretches = (to_bytes("\0".join(_PIECE.findall(stretch[0]))) for stretch in _STRETCH.finditer(text))
+    return b"\0".join([b"", *stretches, b""])
 
-    def __init__(self, phrases: dict[int, str], absent: int) -> None:
-        self._children: list[dict[str, int]] = [{}]
-        self._lowest = [absent]
-        for index, phrase in phrases.items():
-            state = 0
-            for piece in _PIECE.findall(phrase):
-                state = self._children[state].setdefault(piece, len(self._children))
-                if state == len(self._children):
-                    self._children.append({})
-                    self._lowest.append(absent)
-            self._lowest[state] = min(self._lowest[state], index)
-        self._fallback = [0] * len(self._children)
-        self._link_fallbacks()
 
-    def _link_fallbacks(self) -> None:
-        queue = deque(self._children[0].values())
-        while queue:
-            parent = queue.popleft()
-            for piece, child in self._children[parent].items():
-                fallback = self._fallback[child] = self._step(self._fallback[parent], piece)
-                self._lowest[child] = min(self._lowest[child], self._lowest[fallback])
-                queue.append(child)
-
-    def _step(self, state: int, piece: str) -> int:
-        while state and piece not in self._children[state]:
-            state = self._fallback[state]
-        return self._children[state].get(piece, 0)
-
-    def lowest_index_in(self, text: str) -> int:
-        state, lowest = 0, self._lowest[0]
-        for piece in _PIECE.findall(text):
-            state = self._step(state, piece)
-            if self._lowest[state] < lowest:
-                lowest = self._lowest[state]
-        return lowest
+def _holds_any(text: bytes, patterns: list[bytes]) -> bool:
+    automaton = BytesAhoCorasick(patterns, implementation=Implementation.ContiguousNFA)
+    reach = _WINDOW + max(map(len, patterns))
+    return any(automaton.find_matches_as_indexes(text[at : at + reach]) for at in range(0, len(text), _WINDOW))

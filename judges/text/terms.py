@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from judges.text.normalise import UNSPACED, WORD_CHARACTER, repair_mojibake, unaccented
+from ftfy import fix_encoding
+
+from judges.text.normalise import UNSPACED, WORD_CHARACTER, unaccented
 from judges.text.numerals import DIGITS, ORDINALS, read_number
 
 
@@ -103,7 +105,8 @@ class Term:
 
 
 def split_terms(text: str) -> list[Term]:
-    text = unaccented(repair_mojibake(text))
+    # Scraped references are often UTF-8 that was read as Windows-1252.
+    text = unaccented(text if text.isascii() else fix_encoding(text))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     written = _TOKEN.findall(text)

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eirel.values.problems import Invalid
 from judges.composite.score import CompositeRequest, composite
+from tests.judges.text.capped import run_capped
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[2] / "cases/composite.jsonl").read_text().splitlines()]
 shares = st.none() | st.floats(0, 1)
@@ -42,3 +44,23 @@ def test_the_score_is_the_product_of_its_factors(request):
         if name.endswith(("_factor", "_knockout", "_gate")):
             product *= factor
     assert scored["composite"] == pytest.approx(min(1, max(0, product)))
+
+
+@pytest.mark.parametrize("phrases", [["x"] * 1_001, ["a+" * 50_001]], ids=["many", "long"])
+def test_too_much_forbidden_text_is_refused(phrases):
+    with pytest.raises(Invalid, match="must_not_claim"):
+        CompositeRequest.read({"outcome": "correct", "must_not_claim": phrases})
+
+
+@pytest.mark.parametrize("unit", ["ab ", "+"])
+def test_the_largest_request_is_scored_in_bounded_memory_and_time(unit):
+    run_capped(
+        f"""
+        from judges.composite.score import CompositeRequest, composite
+        phrases = [f"absent {{number}}" for number in range(800)] + [{unit!r} * count for count in range(200, 0, -1)]
+        answer = "😀 " + {unit!r} * (8_000_000 // {len(unit)})
+        request = CompositeRequest.read(dict(outcome="correct", must_not_claim=phrases, candidate_response=answer))
+        assert repr(phrases[800]) in composite(request, 0)["knockout_reason"]
+        """,
+        megabytes=300,
+    )
