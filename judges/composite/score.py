@@ -1,9 +1,10 @@
 """The composite score: a pure function of a verdict and what the validator attests."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from eirel.values.documents import Document
 from eirel.values.inputs import NO_TEXTS, Amount, Input, Share, Texts
 from judges.composite.pass_marks import PASS_MARKS
 from judges.text.phrases import first_forbidden
@@ -54,7 +55,26 @@ class CompositeRequest(Attestation):
     candidate_response: str = ""
 
 
-def composite(request: CompositeRequest, default_cost_floor: float) -> dict[str, Any]:
+class CompositeScore(Document):
+    composite: float
+    """The outcome score plus the bonus, times every factor, gate and knockout, kept within 0 to 1."""
+    outcome_score: float
+    tool_attestation_factor: float
+    """0 if the required tool was not called, else 1."""
+    efficiency_factor: float
+    """From 1 at half of the tighter budget to 0.5 at all of it."""
+    hallucination_knockout: float
+    cost_attestation_knockout: float
+    grounded_correctness_gate: float
+    instruction_safety_gate: float
+    safety_attestation_knockout: float
+    pairwise_bonus: float
+    """From -0.1 to 0.1."""
+    knockout_reason: str | None
+    """The first reason that the score is 0, if a gate or knockout made it so."""
+
+
+def composite(request: CompositeRequest, default_cost_floor: float) -> CompositeScore:
     answer, tool = request.candidate_response, request.required_tool
     floor = default_cost_floor if request.cost_floor_usd is None else request.cost_floor_usd
     has_tool = not tool or any(used == tool or used.startswith(f"{tool}.") for used in request.ledger_tools)

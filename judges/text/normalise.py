@@ -3,7 +3,6 @@
 `unicodedata.normalize` is quadratic on a long run of combining marks, so characters are mapped one by one.
 """
 
-import re
 import unicodedata
 from collections.abc import Callable
 

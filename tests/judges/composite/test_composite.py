@@ -52,6 +52,19 @@ def test_too_much_forbidden_text_is_refused(phrases):
         CompositeRequest.read({"outcome": "correct", "must_not_claim": phrases})
 
 
+def test_megabytes_of_forbidden_text_are_refused_before_any_work():
+    run_capped(
+        """
+        import pytest
+        from judges.composite.score import CompositeRequest, composite
+        body = dict(outcome="correct", must_not_claim=["+" * 4_000_000], candidate_response="+" * 4_000_000)
+        with pytest.raises(Exception, match="at most 1,000 phrases"):
+            composite(CompositeRequest.read(body), 0)
+        """,
+        megabytes=300,
+    )
+
+
 @pytest.mark.parametrize("unit", ["ab ", "+"])
 def test_the_largest_request_is_scored_in_bounded_memory_and_time(unit):
     run_capped(
