@@ -15,6 +15,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
+from eirel.admin.repeats import act_once
 from eirel.models import Role
 from eirel.values.problems import NotFound, Problem
 from eirel.web.errors import as_problem
@@ -66,7 +67,7 @@ class Console(admin.AdminSite):
         @wraps(view)
         def explaining(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             try:
-                return view(request, *args, **kwargs)
+                return act_once(view, request, *args, **kwargs)
             except (Http404, NotFound):
                 return self.refuse(request, NotFound("There is nothing at this address."))
             except (Problem, OperationalError) as error:

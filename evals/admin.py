@@ -29,7 +29,7 @@ class WebhookAdmin(LedgerAdmin):
     about = "Each promotion and demotion goes to EIREL_WEBHOOK_URL, in order, and is retried for about a day."
     when_empty = "None yet. With EIREL_WEBHOOK_URL set, the next promotion or demotion appears here."
     search_hint = "Subject id, judge or event"
-    text_fields = ("body",)
+    json_fields = ("body",)
     filters = (
         Choice(
             "status",

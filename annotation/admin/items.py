@@ -41,7 +41,8 @@ class ItemAdmin(LedgerAdmin):
     about = "The content that was judged. Labels belong to an item, so they outlive a change of model."
     when_empty = "No items yet. Call a judge, or import a file of items."
     search_hint = "Exact item id, or words"
-    text_fields = ("req_id", "content")
+    text_fields = ("req_id", "calls__case", "calls__candidate")
+    json_fields = ("content", "calls__metadata")
     filters = (
         Exact("segment", is_indexed=True, suggest=segments),
         Choice("labelled", {"yes": Q(IS_LABELLED), "no": ~Q(IS_LABELLED)}),

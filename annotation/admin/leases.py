@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
@@ -47,6 +49,9 @@ class LeaseAdmin(ReadOnlyAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Lease]:
         return Lease.objects.select_related("item", "holder").defer("item__content")
+
+    def state_of(self, lease: Lease) -> Any:
+        return lease.holder_id, lease.expires_at
 
     def exact_match(self, query: str) -> Q | None:
         return item_named(query)

@@ -50,7 +50,8 @@ class VerdictAdmin(LedgerAdmin):
     about = "What each judge said, or why it said nothing."
     when_empty = "No verdicts yet. Call a judge, or import the verdicts of one that runs elsewhere."
     search_hint = "Exact item id, or words"
-    text_fields = ("label", "failure", "detail", "raw_reply")
+    text_fields = ("label", "failure", "raw_reply")
+    json_fields = ("detail",)
     filters = (
         Exact("subject", is_indexed=True),
         Choice(
