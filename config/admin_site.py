@@ -1,7 +1,4 @@
-"""The admin site: who may open it, its menu, and the pages that belong to no one model.
-
-Registering a model builds this site, so nothing that it imports may import an app's `admin`.
-"""
+"""The admin site: who may open it, and its menu."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -13,15 +10,16 @@ from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.utils.module_loading import import_string
 
-from eirel.admin.repeats import act_once
 from eirel.models import Role
 from eirel.values.problems import NotFound, Problem
 from eirel.web.errors import as_problem
-from evals.console import annotators, files, overview, subject
+from eirel.web.repeats import act_once
 
-UNUSED_ROUTES = {"autocomplete", "view_on_site"}
+# By name, as a URLconf is: the pages import the apps' admins, and those need this site.
+PAGES = "evals.console.urls.PAGES"
+UNUSED_ROUTES = {"index", "autocomplete", "view_on_site"}
 MENU = {
     "": {"Overview": "index", "Judges": "subjects"},
     "Ledger": {
@@ -87,23 +85,11 @@ class Console(admin.AdminSite):
             return self.refuse(request, Problem(403, "forbidden", "Only an admin can open the console."))
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 
-    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return overview.front_page(request)
-
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")
 
     def get_urls(self) -> list[Any]:
-        pages: list[tuple[str, Callable[..., Any], str]] = [
-            ("subjects/", overview.subjects_page, "subjects"),
-            ("subjects/<slug:subject_id>/", subject.subject_page, "subject"),
-            ("subjects/<slug:subject_id>/validate/", subject.validate_now, "validate"),
-            ("subjects/<slug:subject_id>/disagreements/", subject.disagreements_page, "disagreements"),
-            ("annotators/", annotators.annotators_page, "annotators"),
-            # The CSRF check reads the body, which may be huge here, so it runs after the check of the caller.
-            ("files/", csrf_exempt(csrf_protect(files.files_page)), "files"),
-            ("files/export/", files.download, "export"),
-        ]
+        pages = import_string(PAGES)
         stock = [url for url in super().get_urls() if getattr(url, "name", None) not in UNUSED_ROUTES]
         return [*(path(route, self.admin_view(view), name=name) for route, view, name in pages), *stock]
 

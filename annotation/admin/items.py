@@ -41,10 +41,11 @@ class ItemAdmin(LedgerAdmin):
     about = "The content that was judged. Labels belong to an item, so they outlive a change of model."
     when_empty = "No items yet. Call a judge, or import a file of items."
     search_hint = "Exact item id, or words"
-    text_fields = ("req_id", "calls__case", "calls__candidate")
+    text_fields = ("req_id", "calls__candidate")
     json_fields = ("content", "calls__metadata")
     filters = (
         Exact("segment", is_indexed=True, suggest=segments),
+        Exact("case"),
         Choice("labelled", {"yes": Q(IS_LABELLED), "no": ~Q(IS_LABELLED)}),
         Choice("answers", {"one": Q(is_pair=False), "two": Q(is_pair=True)}),
     )

@@ -32,7 +32,7 @@ def test_a_search_reads_one_window_at_a_time_and_says_so(console, monkeypatch):
     monkeypatch.setattr(ItemAdmin, "window", 10)
     judge(truth(25))
     pages = walk(console, "/admin/judges/item/", "q=QUESTION+1")
-    assert pages == [[f"default-{n}" for n in numbers] for numbers in (range(19, 14, -1), range(14, 9, -1), [1])]
+    assert pages == [[f"default-{n}" for n in numbers] for numbers in ([21, *range(19, 14, -1)], range(14, 9, -1), [1])]
     page = text_of(console.get("/admin/judges/item/?q=nowhere"))
     assert "Only the newest 10 rows were searched" in page and "Search further back" in page
 

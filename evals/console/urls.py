@@ -1,0 +1,20 @@
+"""The console's pages that belong to no one model: each one's route, view and name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+
+from evals.console import annotators, files, overview, subject
+
+PAGES: list[tuple[str, Callable[..., Any], str]] = [
+    ("", overview.front_page, "index"),
+    ("subjects/", overview.subjects_page, "subjects"),
+    ("subjects/<slug:subject_id>/", subject.subject_page, "subject"),
+    ("subjects/<slug:subject_id>/validate/", subject.validate_now, "validate"),
+    ("subjects/<slug:subject_id>/disagreements/", subject.disagreements_page, "disagreements"),
+    ("annotators/", annotators.annotators_page, "annotators"),
+    # The CSRF check reads the body, which may be huge here, so it runs after the check of the caller.
+    ("files/", csrf_exempt(csrf_protect(files.files_page)), "files"),
+    ("files/export/", files.download, "export"),
+]
