@@ -12,6 +12,9 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
 
+    def prepare(self) -> None:
+        """A backup neither makes a database nor migrates one."""
+
     def handle(self, *_: Any, file: Path, **options: Any) -> None:
-        back_up(file)
-        self.stdout.write(f"Wrote {file}.")
+        items = back_up(file)
+        self.stdout.write(f"Wrote {file}, which holds {items:,} items.")

@@ -13,7 +13,10 @@ class Command(commands.Command):
         parser.add_argument("file", type=Path)
         parser.add_argument("--replace", action="store_true", help="discard the data that is there")
 
+    def prepare(self) -> None:
+        """The database that is there may be damaged."""
+
     def handle(self, *_: Any, file: Path, replace: bool, **options: Any) -> None:
         restore(file, replace=replace)
-        self.prepare()  # The backup may come from an earlier version.
+        super().prepare()  # The backup may come from an earlier version.
         self.stdout.write(f"Restored {file}.")
