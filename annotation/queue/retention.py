@@ -8,8 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Label, Lease
-from eirel.db.sql import ROWS_PER_STATEMENT, query, slots, take_turns
+from eirel.db import erasing
+from eirel.db.sql import ROWS_PER_STATEMENT, take_turns
 from eirel.runtime.wakeups import shutting_down
+from judges import ledger
 from judges.models import Batch, Call, Item, Verdict
 
 
@@ -19,6 +21,7 @@ def apply_retention() -> int:
         return 0
     cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
     for batch in Batch.objects.filter(status__in=[Batch.Status.DONE, Batch.Status.CANCELLED], created_at__lt=cutoff):
+        erasing.note_deletion()
         batch.delete()
     removed = last_pk = 0
     # In short transactions, so that verdicts and labels can be written in between.
@@ -29,6 +32,8 @@ def apply_retention() -> int:
     ):
         last_pk = old[-1]
         removed += _remove(old, cutoff)
+    if not shutting_down.is_set():
+        erasing.erase_deleted()
     return removed
 
 
@@ -50,7 +55,7 @@ def _remove(candidates: list[int], cutoff: datetime) -> int:
     )
     # Looked at again under the locks: a label, lease or verdict may have come since.
     if doomed := list(_expired(cutoff).filter(pk__in=locked).values_list("pk", flat=True)):
-        for table in ("judges_verdict", "judges_call", "annotation_entry", "annotation_lease"):
-            query(f"DELETE FROM {table} WHERE item_id IN {slots(doomed)}", doomed)
-        query(f"DELETE FROM judges_item WHERE id IN {slots(doomed)}", doomed)
+        Item.objects.filter(pk__in=doomed).only("pk").delete()
+        ledger.note_rewrite()
+        erasing.note_deletion()
     return len(doomed)
