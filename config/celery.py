@@ -1,12 +1,11 @@
 """The Celery app. All state lives in the database, so a message is only a wake-up and may be lost."""
 
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
-from celery.signals import beat_init, setup_logging
+from celery.signals import setup_logging
 from django.conf import settings
-
-from eirel.runtime.wakeups import wake
 
 SCHEDULE = {
     "eirel.heartbeat": settings.HEARTBEAT_SECONDS,
@@ -14,6 +13,15 @@ SCHEDULE = {
     "evals.tick": settings.VALIDATE_EVERY_SECONDS,
     "annotation.apply_retention": 3600,
 }
+
+
+def verifying(url: str) -> str:
+    """Left to itself, kombu takes any certificate. The URL can still name a private authority, in `ssl_ca_certs`."""
+    address = urlsplit(url)
+    if address.scheme != "rediss":
+        return url
+    return address._replace(query=urlencode({"ssl_cert_reqs": "required", **dict(parse_qsl(address.query))})).geturl()
+
 
 app = Celery("eirel-judge")
 app.set_default()
@@ -31,15 +39,16 @@ app.conf.update(
     worker_enable_remote_control=False,
     # No task of ours acknowledges late, so this cancels nothing. Unset, it warns at each lost connection.
     worker_cancel_long_running_tasks_on_connection_loss=True,
-    # Kept in memory: there is no schedule file for a crash to corrupt.
-    beat_scheduler="celery.beat:Scheduler",
+    beat_scheduler="eirel.runtime.schedule:SteadyScheduler",
+    # No task has a result, so none needs Celery's nightly clean-up.
+    result_expires=None,
     beat_schedule={
         task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 30)}}
         for task, seconds in SCHEDULE.items()
     },
 )
 if settings.REDIS_URL:
-    app.conf.broker_url = settings.REDIS_URL
+    app.conf.broker_url = verifying(settings.REDIS_URL)
     app.conf.broker_transport_options = {"socket_timeout": 5, "socket_connect_timeout": 2}
 else:
     app.conf.broker_url = "filesystem://localhost"
@@ -50,10 +59,3 @@ else:
 @setup_logging.connect
 def keep_django_logging(**_: Any) -> None:
     """Having a receiver stops Celery from replacing the LOGGING setting."""
-
-
-@beat_init.connect
-def run_everything_once(**_: Any) -> None:
-    # Beat would otherwise wait a whole interval after each start.
-    for task in SCHEDULE:
-        wake(task)

@@ -19,14 +19,9 @@ def database_at(url: str, data_dir: Path, wait_seconds: int) -> dict[str, Any]:
             "timeout": wait_seconds,
             # A cached statement keeps its last values, and ours hold whole groups of answers.
             "cached_statements": 16,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-            "PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=FAST",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     else:
-        database["OPTIONS"] = {
-            "connect_timeout": 5,
-            # Our queries are short: compiling one costs more than running it.
-            "options": f"-c lock_timeout={wait_seconds}s -c jit=off",
-            **database.get("OPTIONS", {}),
-        }
+        database["ENGINE"] = "eirel.db.postgresql"
+        database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
     return {**database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

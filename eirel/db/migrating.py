@@ -1,14 +1,13 @@
 """What makes an empty data folder ready for use."""
 
 import fcntl
+from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
-
-from eirel.db.sql import query
 
 MIGRATION_LOCK = 8095
 
@@ -22,13 +21,13 @@ def prepare_database() -> None:
                 path.touch(mode=0o600)
             _migrate()
             return
-        query("SET lock_timeout = 0")
-        query("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
+        # A transaction's lock, on a connection of its own: a pooler could part a session from its lock.
+        with closing(connections.create_connection(connection.alias)) as holder, holder.cursor() as cursor:
+            cursor.execute("BEGIN")
+            cursor.execute("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
             _migrate()
-        finally:
-            query("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
-            query("RESET lock_timeout")
+            cursor.execute("COMMIT")
 
 
 def _migrate() -> None:

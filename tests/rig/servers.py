@@ -14,10 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
+
+PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 
 
 def _own_ports():
@@ -101,9 +104,14 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is the paths of a certificate and its key."""
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.url = f"redis{'s' * bool(tls)}://127.0.0.1:{self.port}/0"
+        self.options = ["--port", str(self.port)]
+        if tls:
+            self.options = ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            self.options += ["--tls-cert-file", tls[0], "--tls-key-file", tls[1]]
 
     def __enter__(self):
         self.start()
@@ -113,13 +121,32 @@ class Redis:
         self.kill()
 
     def start(self):
-        command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        command = ["redis-server", *self.options, "--bind", "127.0.0.1", "--save", ""]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tempfile.gettempdir())
         wait_for(lambda: is_listening(self.port), what="Redis")
 
     def kill(self):
         self.process.send_signal(signal.SIGKILL)
         self.process.wait()
+
+
+@contextmanager
+def pgbouncer(database_url, mode):
+    """Yields the same database's URL through a PgBouncer with its default settings."""
+    address, port = urlsplit(database_url), free_port()
+    with tempfile.TemporaryDirectory(prefix="eirel-pgbouncer-") as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "ini").write_text(
+            f"[databases]\n* = host={address.hostname} port={address.port} user={address.username}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = {mode}\n"
+        )
+        command = [PGBOUNCER, "--quiet", f"{folder}/ini"]
+        with subprocess.Popen(command, user="postgres" if os.geteuid() == 0 else None, cwd=folder) as process:
+            try:
+                wait_for(lambda: is_listening(port), what="PgBouncer")
+                yield f"postgresql://{address.username}@127.0.0.1:{port}{address.path}"
+            finally:
+                process.kill()
 
 
 if __name__ == "__main__":
