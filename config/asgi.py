@@ -9,12 +9,11 @@ ordinary_django = get_wsgi_application()
 from eirel.web.bodies import MEGABYTE  # noqa: E402
 from eirel.web.front import Front  # noqa: E402
 from judges.grading import live  # noqa: E402
-from judges.provider.asking import warm_up  # noqa: E402
 
 application = Front(
     ordinary_django,
     lean_urls="judges.urls",
     body_limits={"/v1/judge/batches": 64 * MEGABYTE, "/admin/files/": 1024 * MEGABYTE},
-    on_startup=warm_up,
+    on_startup=live.start,
     on_shutdown=live.finish_calls,
 )

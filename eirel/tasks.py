@@ -5,6 +5,7 @@ from celery.signals import task_prerun, worker_shutdown, worker_shutting_down
 from django.db import close_old_connections
 
 from eirel.db import heartbeats
+from eirel.db.group_writer import forget_old_writers
 from eirel.runtime.wakeups import shutting_down
 
 
@@ -12,7 +13,7 @@ from eirel.runtime.wakeups import shutting_down
 def heartbeat() -> None:
     """Beat sends it and a worker runs it, so it shows that both are alive."""
     heartbeats.beat(heartbeats.WORKER)
-    heartbeats.forget_the_dead()
+    forget_old_writers()
 
 
 @task_prerun.connect

@@ -10,13 +10,15 @@ from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
-from eirel.db.sql import first_line, insert, sql_time, with_fresh_connection
+from eirel.db.sql import first_line, with_fresh_connection
 from eirel.models import Heartbeat
 
 logger = logging.getLogger(__name__)
 
 WORKER = "worker"
 LAPSE_SECONDS = 4 * settings.HEARTBEAT_SECONDS
+# How far the clocks of two hosts may differ.
+CLOCK_SKEW = timedelta(seconds=LAPSE_SECONDS)
 
 
 def beat(name: str, seconds: float = LAPSE_SECONDS) -> None:
@@ -27,24 +29,14 @@ def beat(name: str, seconds: float = LAPSE_SECONDS) -> None:
     )
 
 
-def mark(name: str, at: datetime) -> bool:
-    """Notes a moment, and returns whether it is news. It waits for a transaction that is noting one now."""
-    ending = "ON CONFLICT (name) DO UPDATE SET at = excluded.at, until = excluded.until "
-    ending += "WHERE eirel_heartbeat.at <> excluded.at RETURNING name"
-    return bool(insert("eirel_heartbeat", "name, at, until", [(name, sql_time(at), sql_time(at))], ending))
-
-
-def forget_the_dead() -> None:
-    if (dead := Heartbeat.objects.filter(until__lt=timezone.now() - timedelta(days=30))).exists():
-        dead.delete()
-
-
 def stop(name: str) -> None:
     Heartbeat.objects.filter(name=name).delete()
 
 
 def alive() -> dict[str, Heartbeat]:
-    return {heartbeat.name: heartbeat for heartbeat in Heartbeat.objects.filter(until__gt=timezone.now())}
+    """A sign of life from the future says nothing: the clock has been set back since."""
+    now = timezone.now()
+    return {beat.name: beat for beat in Heartbeat.objects.filter(until__gt=now, at__lte=now + CLOCK_SKEW)}
 
 
 @contextmanager
@@ -52,6 +44,9 @@ def exclusively(name: str) -> Iterator[bool]:
     """Yields whether this process got the lock, which is renewed for as long as the block runs."""
     now = timezone.now()
     Heartbeat.objects.bulk_create([Heartbeat(name=name, at=now, until=now)], ignore_conflicts=True)
+    # After the clock is set back, a holder has the usual time to show that it is alive, and no more.
+    from_the_future = Heartbeat.objects.filter(name=name, at__gt=now + CLOCK_SKEW)
+    from_the_future.update(at=now, until=now + timedelta(seconds=LAPSE_SECONDS))
     lapsed = Heartbeat.objects.filter(name=name, until__lte=timezone.now())
     if not lapsed.update(at=now, until=now + timedelta(seconds=LAPSE_SECONDS)):
         yield False

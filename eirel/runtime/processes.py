@@ -10,10 +10,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 logger = logging.getLogger(__name__)
+
+loss_listeners: list[Callable[[int], None]] = []
 
 
 def stop_with_parent(parent: int) -> None:
@@ -27,11 +30,20 @@ def stop_with_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True, name="parent-watch").start()
 
 
-def load_application(module: str) -> Any:
+def load_application(losses: Connection, module: str) -> Any:
     """Runs in each web process, before Django is set up."""
     if parent := multiprocessing.parent_process():
         stop_with_parent(parent.pid or 0)
+    loss_listeners.append(losses.send)
     return import_module(module).application
+
+
+def report_lost(calls: int) -> None:
+    """As a process stops: the command that started it then fails. A full disk must not keep this from it."""
+    if calls:
+        logger.error("The verdicts of %d calls were lost: neither the database nor the disk took them", calls)
+        for listener in loss_listeners:
+            listener(calls)
 
 
 class Supervisor:
@@ -46,7 +58,8 @@ class Supervisor:
     def start(self) -> None:
         self._thread.start()
 
-    def stop(self, grace_seconds: float) -> None:
+    def stop(self, grace_seconds: float) -> list[str]:
+        """Returns the commands that did not end cleanly."""
         self._stopped.set()
         self._thread.join()
         for child in filter(None, self._children.values()):
@@ -55,6 +68,9 @@ class Supervisor:
             except subprocess.TimeoutExpired:
                 child.kill()
                 child.wait()
+        # One that is still starting has no handler for the signal yet, and nothing to lose.
+        clean = {0, -signal.SIGTERM, -signal.SIGINT, 130}
+        return [command for command, child in self._children.items() if child and child.returncode not in clean]
 
     def _keep_running(self) -> None:
         # Waiting first also lets the web server have the processor while it starts.

@@ -102,10 +102,10 @@ def test_sigterm_in_a_batch_pays_for_nothing_twice(judged, provider):
 
 
 def test_a_batch_outlasts_a_provider_that_is_down(judged, provider):
+    judged.env["EIREL_EVAL_JUDGE_TIMEOUT_SECONDS"] = "4"
     judged.serve()
     batch = start_batch(judged, provider)
     provider.stop()
-    # A live call gives up after all of its tries; the batch's items have then used as many.
     until = time.monotonic() + OUTAGE_SECONDS
     while time.monotonic() < until:
         assert ask(judged).status_code == 502

@@ -1,6 +1,8 @@
+import multiprocessing
 import os
 import socket
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -55,11 +57,19 @@ class Command(commands.Command):
         self.say(f"The judge model is {settings.JUDGE_MODEL}, and the data folder is {settings.DATA_DIR}")
         if sign_in:
             self.say(sign_in)
+        losses, loss_sender = multiprocessing.Pipe(duplex=False)
         celery.start()
         try:
-            server.serve(target_loader=load_application)
+            server.serve(target_loader=partial(load_application, loss_sender))
         finally:
-            celery.stop(grace_seconds)
+            failed = celery.stop(grace_seconds)
+        lost = 0
+        while losses.poll():
+            lost += losses.recv()
+        if lost:
+            raise CommandError(f"The verdicts of {lost} calls were lost.")
+        if failed:
+            raise CommandError(f"The {' and '.join(failed)} did not stop cleanly. The log above says why.")
 
 
 def free_address(host: str, port: int) -> str:

@@ -5,9 +5,8 @@ import pytest
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
-from eirel.db import heartbeats
 from eirel.db.group_writer import GroupWriter
-from eirel.models import AuditEvent, Heartbeat
+from eirel.models import AuditEvent, WriterProgress
 from eirel.tasks import heartbeat
 from tests.rig.service import POSTGRES_URL
 
@@ -38,8 +37,8 @@ def test_a_group_is_stored_once_wherever_its_connection_is_lost(transactional_db
     assert list(AuditEvent.objects.order_by("pk").values_list("pk", "actor")) == list(zip(receipts, "aba", strict=True))
 
 
-def test_the_marks_of_writers_long_gone_are_forgotten(db):
-    heartbeats.mark("recent", timezone.now() - timedelta(days=1))
-    heartbeats.mark("long gone", timezone.now() - timedelta(days=31))
+def test_writers_long_gone_are_forgotten(db):
+    for name, days in (("recent", 31), ("long gone", 366)):
+        WriterProgress.objects.create(name=name, stored=1, stored_before=0, at=timezone.now() - timedelta(days))
     heartbeat()
-    assert set(Heartbeat.objects.values_list("name", flat=True)) == {"recent", heartbeats.WORKER}
+    assert WriterProgress.objects.get().name == "recent"
