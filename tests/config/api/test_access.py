@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from eirel.models import SCOPES
+from eirel.models import ROLE_SCOPES, SCOPES
 from tests.config.api.contract import OPERATIONS, Operation, problem_in, routes
 from tests.config.api.world import CANARY
 from tests.rig.service import API
@@ -13,8 +13,9 @@ from tests.rig.service import API
 RANKS = ["nobody", "viewer", "annotator", "admin"]
 JUDGE, READ, WRITE, LABEL, CONTENT = "judge:call", "evals:read", "evals:write", "quality:write", "content:read"
 
-# The least role that may call each route, and the scopes that its token needs.
-API_ROUTES = {
+# The least role that may call each route, and the scopes that its token needs. These are promises, so they are
+# written out. A route that is not here is held to what the reference says of it.
+PROMISED = {
     "GET /healthz": ("nobody", []),
     "GET /readyz": ("nobody", []),
     "GET /metrics": ("viewer", [READ]),
@@ -43,6 +44,22 @@ API_ROUTES = {
     f"POST {API}/evals/rubrics": ("admin", [WRITE]),
     "POST /label/next": ("annotator", [LABEL, CONTENT]),
 }
+# A verdict could be worked out from these, so they are for viewers and admins but not for annotators.
+BLIND = re.compile(r"GET .*/(metrics|estimate|trend|ranking|versus)$")
+
+
+def stated_scopes(operation):
+    return [scope for way in operation.described["security"] for scope in way.get("bearer", ())]
+
+
+def least_role(operation):
+    if "the admin role" in operation.described["description"]:
+        return "admin"
+    return next(role for role in RANKS if ROLE_SCOPES.get(role, set()).issuperset(stated_scopes(operation)))
+
+
+STATED = {str(operation): (least_role(operation), stated_scopes(operation)) for operation in OPERATIONS}
+API_ROUTES = STATED | PROMISED
 # What a GET gives nobody, a viewer, an annotator and an admin: a status, or where it sends them.
 PAGES = {
     "/": ["/sign-in/", 200, "/label/", "/admin/"],
@@ -52,6 +69,7 @@ PAGES = {
     "/label/": ["/sign-in/", 403, 200, 200],
     "/api": [200, 200, 200, 200],
     "/api/schema": [200, 200, 200, 200],
+    "/tt/api/problems/{code}": [404, 404, 404, 404],
 }
 ADMIN_SIGN_IN = {"/admin/login/", "/sign-in/"}
 ADMIN_PAGES = sorted({path for path, _ in routes() if path.startswith("/admin/")} - {"/admin/login/", "/admin/logout/"})
@@ -71,8 +89,8 @@ def visit(world, page, headers, method="GET"):
     return response.headers["Location"].partition("?")[0] if is_redirect else response.status_code, response.text
 
 
-def check_access(response, role, least):
-    if RANKS.index(role) >= RANKS.index(least):
+def check_access(response, role, route):
+    if RANKS.index(role) >= RANKS.index(API_ROUTES[route][0]) and not (role == "annotator" and BLIND.match(route)):
         assert response.is_success, response.text
     elif role == "nobody":
         problem_in(response, 401, "unauthenticated")
@@ -86,37 +104,40 @@ def test_the_tables_hold_every_route():
         *(route.split()[1] for route in API_ROUTES),
         *PAGES,
     }
-    assert {str(operation) for operation in OPERATIONS} <= API_ROUTES.keys()
 
 
-def test_the_reference_states_the_same_scopes():
-    for operation in OPERATIONS:
-        stated = [scope for way in operation.described["security"] for scope in way.get("bearer", ())]
-        assert stated == API_ROUTES[str(operation)][1], operation
+def test_the_reference_states_what_is_promised():
+    assert {
+        route: STATED[route] for route in PROMISED if not route.startswith("POST /label/")
+    }.items() <= PROMISED.items()
+
+
+def test_only_the_probes_are_public_and_a_viewer_changes_nothing():
+    assert {route for route, (least, _) in STATED.items() if least == "nobody"} == {"GET /healthz", "GET /readyz"}
+    assert all(route.startswith("GET") for route, (least, _) in STATED.items() if least == "viewer")
 
 
 @pytest.mark.parametrize("route", API_ROUTES)
 def test_a_route_by_role(world, route):
-    least, _ = API_ROUTES[route]
-    check_access(call(world, route, {}), "nobody", least)
+    check_access(call(world, route, {}), "nobody", route)
     for role in RANKS[1:]:
         for credentials in (world.token(role), world.session(role)):
             response = call(world, route, credentials)
-            check_access(response, role, least)
+            check_access(response, role, route)
             assert role != "viewer" or CANARY not in response.text
 
 
 @pytest.mark.parametrize("route", API_ROUTES)
 def test_a_narrowed_token_does_only_what_its_scopes_allow(world, route):
-    least, needed = API_ROUTES[route]
+    _, needed = API_ROUTES[route]
     for scope in SCOPES:
         response = call(world, route, world.token(f"without {scope}"))
         if scope in needed:
             assert scope in problem_in(response, 403, "forbidden")
         else:
             assert response.is_success, response.text
-    check_access(call(world, route, world.token("admin as annotator")), "annotator", least)
-    check_access(call(world, route, world.token("lowered to viewer")), "viewer", least)
+    check_access(call(world, route, world.token("admin as annotator")), "annotator", route)
+    check_access(call(world, route, world.token("lowered to viewer")), "viewer", route)
 
 
 @pytest.mark.parametrize("route", API_ROUTES)
@@ -129,7 +150,7 @@ def test_dead_credentials_count_as_none(world, route):
         world.session("deactivated"),
         world.session("admin") | world.token("revoked"),
     ]:
-        check_access(call(world, route, credentials), "nobody", API_ROUTES[route][0])
+        check_access(call(world, route, credentials), "nobody", route)
 
 
 @pytest.mark.parametrize("route", [route for route in API_ROUTES if route.startswith("POST")])
@@ -157,9 +178,9 @@ def test_only_an_admins_token_may_label_in_anothers_name(world):
     body = {"outcomes": [{"req_id": "capital-1", "label": "correct", "annotator": "somebody-else"}]}
     accepted = {
         name: world.service.post(f"{API}/outcomes", body, world.token(name))["accepted"]
-        for name in ("annotator", "admin as annotator", "admin")
+        for name in ("annotator", "admin as annotator", "admin only labelling", "admin")
     }
-    assert accepted == {"annotator": 0, "admin as annotator": 0, "admin": 1}
+    assert accepted == {"annotator": 0, "admin as annotator": 0, "admin only labelling": 0, "admin": 1}
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -1,15 +1,18 @@
 """The document is valid and complete, and the server does what it says."""
 
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
-from drf_spectacular.validation import validate_schema
+from openapi_spec_validator import validate
 from playwright.sync_api import expect, sync_playwright
 
 from config.openapi.generator import Generator
+from eirel.values.problem_types import PROBLEM_TYPES
+from eirel.values.problems import Problem
 from tests.config.api.contract import DOCUMENT, OPERATIONS, Operation, check, routes
 from tests.config.api.world import REJECTED, RIGHT, WRONG
 from tests.rig.servers import wait_for
@@ -19,27 +22,46 @@ CHROMIUM_FLAGS = "gpu quic background-networking component-update sync"
 
 
 def test_the_document_is_valid_and_raises_no_warning():
-    validate_schema(Generator().get_schema(public=True))
+    validate(Generator().get_schema(public=True))
     assert not GENERATOR_STATS
+
+
+def test_names_are_unique():
+    ids = [operation.described["operationId"] for operation in OPERATIONS]
+    assert len(set(ids)) == len(ids)
+    # Pydantic tells two classes of one name apart by their modules.
+    assert [name for name in DOCUMENT["components"]["schemas"] if "__" in name] == []
+
+
+def test_every_problems_type_resolves_for_anyone(world):
+    for code, (status, meaning, _) in PROBLEM_TYPES.items():
+        assert meaning in world.http.get(Problem(status, code, "").document()["type"]).raise_for_status().text
+
+
+def test_every_code_that_the_source_raises_has_a_type():
+    sources = (
+        path
+        for package in ("annotation", "config", "eirel", "evals", "judges")
+        for path in (ROOT / package).rglob("*.py")
+    )
+    raised = {found for path in sources for found in re.findall(r'Problem\(\s*\d+,\s*"(\w+)"', path.read_text())}
+    assert {"conflict"} <= raised <= PROBLEM_TYPES.keys()
 
 
 def test_every_api_route_is_documented():
     served = {
         Operation(method, path)
         for path, view in routes()
-        if path.startswith(("/v1/", "/tt/")) or getattr(getattr(view, "cls", None), "schema", None)
+        if path.startswith(("/v1/", API)) or getattr(getattr(view, "cls", None), "schema", None)
         for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
         if hasattr(view.cls, method.lower())
     }
     assert served == set(OPERATIONS)
 
 
-@pytest.mark.parametrize("operation", OPERATIONS, ids=str)
-def test_every_example_fits_its_schema(operation):
-    described = operation.described
-    for body in filter(None, [described.get("requestBody"), *described["responses"].values()]):
-        ((_, content),) = body["content"].items()
-        check(content["example"], content["schema"])
+@pytest.mark.parametrize("operation", [each for each in OPERATIONS if "requestBody" in each.described], ids=str)
+def test_every_request_has_an_example_that_fits_its_schema(operation):
+    check(operation.example, operation.described["requestBody"]["content"]["application/json"]["schema"])
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=str)

@@ -43,6 +43,7 @@ tokens = {role: token(user, role) for role, user in users.items()}
 tokens |= {f"without {scope}": token(admin, scopes=set(SCOPES) - {scope}) for scope in SCOPES}
 tokens |= {
     "admin as annotator": token(admin, "annotator"),
+    "admin only labelling": token(admin, scopes=["quality:write"]),
     "expired": token(admin, expires_at=timezone.now() - timedelta(seconds=1)),
     "revoked": token(admin),
     "deactivated": token(leaver),
