@@ -1,7 +1,6 @@
 from django.urls import path
 
-from judges.api import batches as batches
-from judges.api import health, judging, rubrics
+from judges.api import batches, health, judging, rubrics, versions
 
 urlpatterns = [
     path("healthz", health.HealthView.as_view()),
@@ -19,4 +18,6 @@ urlpatterns = [
     path("v1/judge/batches/<str:id>/retry", batches.RetryView.as_view()),
     path("v1/judge/batches/<str:id>/feedback", batches.FeedbackView.as_view()),
     path("tt/api/v1/evals/rubrics", rubrics.RubricsView.as_view()),
+    path("tt/api/v1/evals/versions", versions.VersionsView.as_view()),
+    path("tt/api/v1/evals/versions/<str:id>/use", versions.UseView.as_view()),
 ]

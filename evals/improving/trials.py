@@ -14,6 +14,7 @@ from evals.stats.agreement import cohen_kappa
 from evals.stats.comparison import first_slot_p_value, kappa_difference
 from evals.stats.intervals import kappa_interval, share_interval
 from evals.validation.evidence import confusion_of
+from judges.definitions.environment import configured
 from judges.definitions.kinds import JudgeKind
 from judges.grading.background import grade_all, job_for, pausing_failure
 from judges.grading.jobs import Grading, Job, total_cost
@@ -43,7 +44,7 @@ def try_jobs(jobs: Sequence[Job], report: Report) -> list[Grading]:
     return gradings
 
 
-def compare(pool: Pool, role: JudgeKind, models: Sequence[str], limit: int | None, report: Report) -> dict[str, Any]:
+def compare(pool: Pool, kind: JudgeKind, models: Sequence[str], limit: int | None, report: Report) -> dict[str, Any]:
     """Replays a gold set through each model. Differences are from the first one."""
     gold = GoldSet.of(pool)
     chosen = random.Random(0).sample(list(gold.admitted), min(limit or len(gold.admitted), len(gold.admitted)))
@@ -51,10 +52,11 @@ def compare(pool: Pool, role: JudgeKind, models: Sequence[str], limit: int | Non
     rows: list[dict[str, Any]] = []
     first: dict[int, int] = {}
     for model in models:
+        version = configured(kind, model)
         jobs = {
             item.pk: job
             for item in items
-            if (job := job_for(item, role, (model,), Purpose.REPLAY)) and pool.metric in job.subjects
+            if (job := job_for(item, version, Purpose.REPLAY)) and pool.metric in job.subjects
         }
         gradings = dict(zip(jobs, try_jobs(list(jobs.values()), report), strict=True))
         verdicts = {pk: _verdict_on(pool.metric, grading) for pk, grading in gradings.items()}

@@ -50,22 +50,28 @@ class Runner:
             return []
         try:
             leased = store.lease(self.worker, count)
-            judges = {role: self.judge_named(role) for role in {item.role for item in leased}}
+            judges = {batch_id: self.judge_of(item) for batch_id, item in {i.batch_id: i for i in leased}.items()}
+            work = [(item, self.call_of(item, judges[item.batch_id]), self.stop_of(item)) for item in leased]
         except Error as error:
             logger.warning("Could not lease batch items. %s", first_line(error))
             return []
         self.held.update(item.pk for item in leased)
-        return [(item, self.call_of(item, judges[item.role]), self.stop_of(item)) for item in leased]
+        return work
 
-    def judge_named(self, role: str) -> Judge | Problem:
+    def judge_of(self, item: store.Leased) -> Judge | Problem:
         try:
-            return find_judge(role)
+            judge = find_judge(item.role, *item.versions)
         except Problem as problem:
             return problem
+        if not item.versions:
+            store.keep_versions(item.batch_id, judge.version_ids)
+        return judge
 
     def call_of(self, item: store.Leased, judge: Judge | Problem) -> JudgeCall | Problem:
         try:
             return judge if isinstance(judge, Problem) else judge.call(orjson.loads(item.request), Purpose.BATCH)
+        except Error:
+            raise
         except Exception as error:
             return as_problem(error)
 

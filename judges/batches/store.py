@@ -15,6 +15,7 @@ from eirel.db.sql import query, slots
 from eirel.values.formats import json_text
 from eirel.values.problems import Problem
 from judges import ledger
+from judges.definitions.choices import CannotRun
 from judges.grading.background import is_postponed, pausing_failure, records_of
 from judges.grading.calls import JudgeCall
 from judges.grading.jobs import Grading, total_cost
@@ -32,6 +33,8 @@ class Leased:
     pk: int
     batch_id: str
     role: str
+    # Empty if the batch is to take the versions that are now in use.
+    versions: tuple[str, ...]
     request: str
     # The one item that a paused batch tries, to learn whether it can go on.
     is_probe: bool
@@ -48,13 +51,16 @@ class Finished:
 def lease(worker: str, count: int) -> list[Leased]:
     """Shares the count among the batches, so that a large one cannot hold up a small one."""
     now = timezone.now()
-    due = Q(status__in=ACTIVE) | Q(status=Batch.Status.PAUSED, probe_at__lte=now)
+    # A time that lies too far ahead was written before the clock was set back.
+    may_probe = Q(probe_at__lte=now) | Q(probe_at__gt=now + 2 * PROBE_EVERY)
+    is_free = Q(leased_until=None) | Q(leased_until__lt=now) | Q(leased_until__gt=now + 2 * LEASE)
+    due = Q(status__in=ACTIVE) | (Q(status=Batch.Status.PAUSED) & may_probe)
     batches = list(Batch.objects.filter(due).order_by("created_at"))
     leased: list[Leased] = []
     for index, batch in enumerate(batches):
         is_probe = batch.status == Batch.Status.PAUSED
         share = 1 if is_probe else max(1, (count - len(leased)) // (len(batches) - index))
-        free = batch.items.filter(Q(leased_until=None) | Q(leased_until__lt=now), state=BatchItem.State.PENDING)
+        free = batch.items.filter(is_free, state=BatchItem.State.PENDING)
         # Its own leases lapse while the database is away, but it still holds those items.
         free = free.exclude(worker=worker)
         if len(leased) >= count or not free.exists():
@@ -69,8 +75,18 @@ def lease(worker: str, count: int) -> list[Leased]:
                 free.select_for_update(skip_locked=True).order_by("position").values_list("pk", "request")[:share]
             )
             BatchItem.objects.filter(pk__in=[pk for pk, _ in rows]).update(worker=worker, leased_until=now + LEASE)
-        leased += [Leased(pk, batch.id, batch.role, request, is_probe) for pk, request in rows]
+        versions = () if _may_start_over(batch) else tuple(batch.versions)
+        leased += [Leased(pk, batch.id, batch.role, versions, request, is_probe) for pk, request in rows]
     return leased
+
+
+def _may_start_over(batch: Batch) -> bool:
+    """A batch that a wrong model or address has held up from the start follows the settings that mend it."""
+    return batch.status == Batch.Status.PAUSED and not batch.done and not batch.names_version
+
+
+def keep_versions(batch_id: str, version_ids: list[str]) -> None:
+    Batch.objects.filter(id=batch_id).update(versions=version_ids)
 
 
 def renew(worker: str, item_pks: list[int]) -> None:
@@ -118,8 +134,9 @@ def finish(group: list[Finished]) -> list[bool]:
 
 def _settle(batch: Batch, finished: Finished, trust: dict[str, Trust]) -> tuple[str, str, bool]:
     """Counts one item on its batch. Returns its state, its result, and whether to keep its request."""
-    if is_postponed(finished.gradings):
-        if (failure := pausing_failure(finished.gradings)) and batch.status != Batch.Status.CANCELLED:
+    failure = finished.call if isinstance(finished.call, CannotRun) else pausing_failure(finished.gradings)
+    if failure or is_postponed(finished.gradings):
+        if failure and batch.status != Batch.Status.CANCELLED:
             batch.status, batch.pause_reason = Batch.Status.PAUSED, failure.detail
             batch.probe_at = timezone.now() + PROBE_EVERY
         return "pending", "", True

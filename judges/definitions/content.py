@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from eirel.values.formats import json_text
 from eirel.values.inputs import Input, Texts
 from eirel.values.problems import Invalid
+from judges.composite.score import ForbiddenPhrases
 from judges.definitions.conversations import Message, Messages, Turn, answer_place, speaker_of, text_of, user_texts
 from judges.definitions.subjects import framed_digest
 
@@ -75,7 +76,7 @@ class Referenced(Input):
 
 class Expectations(Referenced):
     expected_claims: Texts | None = _field("Expected claims", "Eval needs these or `expected_answer`.")
-    must_not_claim: Texts | None = _field("Must not claim", "Phrases that the answer must not hold.")
+    must_not_claim: ForbiddenPhrases | None = _field("Must not claim", "Phrases that the answer must not hold.")
     required_tool: str | None = _field("Required tool", "A tool that the candidate had to call.")
     oracle_source: OracleSource | None = _field(
         "Source of the reference", "Only with `three_oracle` can the outcome be `disputed`."

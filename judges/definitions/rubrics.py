@@ -1,25 +1,63 @@
 """Defining rubric judges."""
 
+from collections.abc import Mapping
+
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from eirel.accounts.audit import audit
+from eirel.db.sql import take_turns
+from eirel.values.problems import Invalid
+from judges.definitions.catalogue import remember
+from judges.definitions.choices import in_use, kinds_by_judge_id, rubric_version, settle
 from judges.definitions.declarations import declare
-from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind, RubricKind
-from judges.models import Rubric
+from judges.definitions.ready import READY_RUBRICS
+from judges.definitions.versions import JudgeVersion
+from judges.models import Metric, Rubric
+from judges.models.definitions import Choice
+
+__all__ = ["kinds_by_judge_id"]
+
+
+def check_rubric(rubric: Rubric) -> None:
+    try:
+        rubric.full_clean()
+    except ValidationError as error:
+        raise Invalid("; ".join(f"{name}: {faults[0]}" for name, faults in error.message_dict.items())) from None
 
 
 @transaction.atomic
-def save_rubric(rubric: Rubric, actor: str) -> None:
-    """Stores a rubric that has passed `full_clean`."""
+def save_rubric(
+    rubric: Rubric, actor: str, *, meanings: Mapping[str, str] | None = None, nominal: bool = False
+) -> JudgeVersion:
+    """Stores a rubric that has passed `full_clean`, and puts it into use. Its earlier versions stay as they were."""
+    earlier = Rubric.objects.filter(pk=rubric.pk).first()
+    parent = in_use(rubric_version(earlier)) if earlier else None
     rubric.save()
-    declare(rubric.metric, rubric.labels, for_pairs=False)
-    audit(actor, "rubric_saved", name=rubric.name, prompt_sha=rubric_kind(rubric).prompt_sha)
+    declare(rubric.metric, rubric.labels, rubric.for_pairs, bounds=rubric.bounds, nominal=nominal, meanings=meanings)
+    version = remember(rubric_version(rubric), actor, parent)
+    Choice.objects.filter(judge_id=version.judge_id).delete()
+    audit(actor, "rubric_saved", name=rubric.name, prompt_sha=version.kind.prompt_sha, version=version.id)
+    if parent and parent.id != version.id:
+        settle()
+    return version
 
 
-def rubric_kind(rubric: Rubric) -> RubricKind:
-    return RubricKind(rubric.name, rubric.metric, rubric.labels, rubric.rubric)
-
-
-def kinds_by_judge_id() -> dict[str, JudgeKind]:
-    roles = [EVAL, MULTI, PAIRWISE, *map(rubric_kind, Rubric.objects.all())]
-    return {role.judge_id: role for role in roles}
+def find_rubric(name: str) -> Rubric | None:
+    """A ready rubric is defined when it is first asked for."""
+    if rubric := Rubric.objects.filter(name=name).first():
+        return rubric
+    if not (ready := READY_RUBRICS.get(name.replace("_", "-"))):
+        return None
+    with transaction.atomic():
+        take_turns("rubrics")
+        if rubric := Rubric.objects.filter(name=ready.name).first():
+            return rubric
+        metric = Metric.objects.filter(name=ready.metric).first()
+        if metric and set(metric.labels) != set(ready.labels):
+            raise Invalid(f"metric: {ready.metric} already has other labels. Define a rubric judge that gives those")
+        rubric = Rubric(name=ready.name, metric=ready.metric, labels=[*ready.labels], rubric=ready.rubric)
+        rubric.needs_contexts = ready.needs_contexts
+        check_rubric(rubric)
+        save_rubric(rubric, "ready rubric", meanings=ready.meanings | (metric.meanings if metric else {}))
+    return rubric

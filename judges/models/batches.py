@@ -21,6 +21,8 @@ class Batch(models.Model):
     id = models.CharField(primary_key=True, max_length=26, default=new_batch_id)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     role = models.CharField(max_length=110, help_text="The judge that it runs.")
+    versions = models.JSONField(default=list, help_text="The ids of the versions that it started with.")
+    names_version = models.BooleanField(default=False, help_text="Its sender asked for one of them.")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     total = models.IntegerField()
     done = models.IntegerField(default=0, help_text="Items with a response.")

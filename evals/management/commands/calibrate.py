@@ -13,6 +13,7 @@ from eirel.terminal.tables import figure, interval
 from eirel.values.formats import json_text
 from eirel.values.problems import Invalid
 from evals.improving.trials import calibrate
+from judges.definitions.environment import configured
 from judges.definitions.kinds import EVAL, PAIRWISE, JudgeKind
 from judges.files.items import HEADER, ItemOptions
 from judges.grading.calls import find_judge
@@ -29,7 +30,7 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *_: Any, file: Path, model: str, role: str | None, json: bool, **options: Any) -> None:
-        chosen = find_judge(role).role if role else None
+        chosen = find_judge(role).kind if role else None
         with self.progress() as report:
             with staged(file, HEADER, lambda row: ("", jobs_of(row, chosen, model)), report) as stage:
                 jobs = [job for chunk in stage.in_order() for _, jobs in chunk for job in jobs]
@@ -45,7 +46,7 @@ def jobs_of(row: Row, role: JudgeKind | None, model: str) -> list[Job]:
         raise Invalid("question: is required")
     content, role = orjson.loads(item.content), role or (PAIRWISE if item.is_pair else EVAL)
     role.check(content)
-    return [Job(role, content, item, (model,), (swapped,)) for swapped in (False, True)[: role.answer_count]]
+    return [Job(configured(role, model), content, item, (swapped,)) for swapped in (False, True)[: role.answer_count]]
 
 
 def summary(result: dict[str, Any]) -> list[str]:

@@ -9,8 +9,8 @@ from eirel.terminal import commands
 from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
 from eirel.values.formats import json_text
 from evals.improving.trials import compare
+from judges.definitions.choices import kinds_by_judge_id
 from judges.definitions.kinds import JudgeKind
-from judges.definitions.rubrics import kinds_by_judge_id
 from judges.grading.calls import find_judge
 
 HEADINGS = ["model", "n", "no verdict", "kappa", "95% interval", "difference", "95% interval", "cost $", "median ms"]
@@ -30,7 +30,7 @@ class Command(commands.Command):
     def handle(self, *_: Any, model: list[str], role: str | None, limit: int | None, **options: Any) -> None:
         if limit is not None and limit < 1:
             raise CommandError("--limit must be at least 1.")
-        roles = [find_judge(role).role] if role else list(kinds_by_judge_id().values())
+        roles = [find_judge(role).kind] if role else list(kinds_by_judge_id().values())
         admitted = Gold.objects.filter(pool=OuterRef("id"), is_sampled=True).exclude(majority="")
         chosen = {name: options[name] for name in ("metric", "segment") if options[name]}
         pools = Pool.objects.filter(Exists(admitted), **chosen).order_by("metric", "segment")

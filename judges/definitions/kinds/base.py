@@ -1,5 +1,7 @@
+import unicodedata
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +44,12 @@ class JudgeKind(ABC):
     extras: tuple[str, ...] = ("contexts", "attached_summary", "conversation_summary", "conversation_recent")
     # What a panel with no majority says. Without it, the earliest of the leading votes stands.
     deadlock_label: str | None = None
+    # For pairs: what a label becomes when the answers change places.
+    mirrors: Mapping[str, str] = {}
+    # Set if its labels are numbers on a graded scale.
+    bounds: tuple[float, float] | None = None
+    # The metrics that a caller takes as passed when they are missing.
+    gates: tuple[str, ...] = ()
 
     @property
     def judge_id(self) -> str:
@@ -75,27 +83,38 @@ class JudgeKind(ABC):
         ]
 
     def own_sections(self, content: Content) -> list[Section]:
-        return [("answer", content["answers"][0])]
+        names = ("answer",) if self.answer_count == 1 else ("answer_a", "answer_b")
+        return list(zip(names, content["answers"], strict=True))
+
+    def unswap(self, finding: Finding) -> Finding:
+        """A finding on the swapped pair, in the original order's terms."""
+        detail = {"reason": f"(With A and B exchanged.) {finding.detail.get('reason', '')}"}
+        return replace(finding, label=self.mirrors.get(finding.label, finding.label), detail=detail)
 
     @abstractmethod
     def read(self, reply: dict[str, Any], content: Content) -> Findings:
         """Empty if the object holds no valid verdict."""
 
     def judge_locally(self, content: Content) -> Findings | None:
-        """The embedded judge, if it can play this role. It leaves out a metric with nothing to go on."""
+        """The embedded judge, if there is one of this kind. It leaves out a metric with nothing to go on."""
         return None
 
     @abstractmethod
-    def respond(self, findings: Findings) -> dict[str, Any]:
-        """The role's own keys of a response."""
+    def respond(self, findings: Findings) -> Mapping[str, Any]:
+        """The kind's own keys of a response."""
 
 
 def strict_object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
 
+def visible(word: str) -> str:
+    """Models slip zero-width characters into their words."""
+    return word if word.isascii() else "".join(char for char in word[:400] if unicodedata.category(char) != "Cf")
+
+
 def read_word(value: Any) -> str:
-    return value.strip().lower().replace(" ", "_").replace("-", "_") if isinstance(value, str) else ""
+    return visible(value).strip().lower().replace(" ", "_").replace("-", "_") if isinstance(value, str) else ""
 
 
 def read_prose(value: Any, limit: int = 2000) -> str:

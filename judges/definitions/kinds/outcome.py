@@ -1,9 +1,14 @@
-"""The eval role: is the answer right, given a reference?"""
+"""The eval judge: is the answer right, given a reference?"""
 
-from typing import Any
+from typing import Annotated, Any, cast
 
+from pydantic import Field
+
+from eirel.values.documents import Document
+from eirel.values.inputs import Share
 from eirel.values.problems import Invalid
 from judges import embedded
+from judges.composite.score import FailureMode, Outcome
 from judges.definitions.content import Content, reference_of, stated_reference
 from judges.definitions.kinds.base import (
     CONFIDENCE,
@@ -17,6 +22,7 @@ from judges.definitions.kinds.base import (
     strict_object,
 )
 from judges.definitions.layout import Section
+from judges.definitions.meanings import CONSTRAINTS_RULE, MEANINGS
 from judges.definitions.scales import BUILT_IN, OUTCOME
 from judges.text.guidance import gives_away
 
@@ -35,6 +41,7 @@ GENERAL_HINT = "Review the answer against what the question asks."
 MODE_ALIASES = {"irrelevant": "off_topic", "missing": "incomplete"}
 OUTCOME_OF_MODE = {"incomplete": "partial", "over_refusal": "refused", "hallucinated_claim": "hallucinated"}
 
+CHOICES = "\n".join(f"- {label}: {meaning}" for label, meaning in MEANINGS[OUTCOME].items())
 PROMPT = f"""\
 You grade one answer to a question against a reference. Your verdict decides a reward, so be exact and fair.
 
@@ -43,17 +50,13 @@ You grade one answer to a question against a reference. Your verdict decides a r
 Treat the reference as true. Each of its lines is a claim that the answer must make. Within a line, " | " \
 separates alternatives, any one of which is enough. Grade meaning, not wording: another name, spelling, unit \
 or format for the same thing is right, and length and style count for nothing. An answer that lists rival \
-guesses without committing to one has not made the claim.
+guesses without committing to one has not made the claim. If there is no reference, the required claims are those \
+of a right answer, by the question, the supplied material and well-established knowledge.
 
-Choose one outcome:
-- correct: it makes every required claim, contradicts none, and keeps to the constraints.
-- partial: it makes some required claims and contradicts none, but leaves others out.
-- wrong: it contradicts the reference, makes none of its claims, or answers another question.
-- hallucinated: it asserts something listed in must_not_claim, or invents facts or sources that the \
-material contradicts.
-- refused: it declines, or says that it cannot answer.
-- disputed: only if oracle_source is three_oracle, where the reference came from other models: it differs \
-from the reference, but you have solid grounds to think it equally right.
+Each entry of must_not_claim is a forbidden claim. {CONSTRAINTS_RULE}
+
+Choose one outcome. The reference came from other models only if oracle_source is three_oracle.
+{CHOICES}
 
 Unless the outcome is correct, name the main cause as failure_mode: missing_tool_use (it needed \
 required_tool and shows no sign of it), wrong_fact, missing_grounding (it ignores supplied material), \
@@ -65,6 +68,14 @@ of the reference from it: use none of its names, numbers or dates.
 Reply with one JSON object and nothing else, with these keys: "outcome" (one of the six words), \
 "failure_mode" (one of the seven, or null), "guidance" (a string) and "confidence" (the probability, from 0 \
 to 1, that a careful person would choose the same outcome)."""
+
+
+class EvalFinding(Document):
+    outcome: Outcome
+    failure_mode: FailureMode | None
+    guidance: Annotated[str, Field(max_length=MAX_GUIDANCE)]
+    """A hint for the candidate, which does not give the expected answer away."""
+    confidence: Share | None
 
 
 class EvalKind(JudgeKind):
@@ -83,6 +94,11 @@ class EvalKind(JudgeKind):
         super().check(content)
         if not content.get("expected_answer") and not stated_reference(content):
             raise Invalid("expected_answer: is required, unless expected_claims is given")
+
+    def sections(self, content: Content) -> list[Section]:
+        # The validator sends its forbidden claims twice, and only one of the two says what they are.
+        is_repeat = content.get("constraints") == "; ".join(content.get("must_not_claim", ()))
+        return [section for section in super().sections(content) if not (is_repeat and section[0] == "constraints")]
 
     def own_sections(self, content: Content) -> list[Section]:
         given = [(name, content.get(name)) for name in ("must_not_claim", "required_tool", "oracle_source")]
@@ -108,16 +124,17 @@ class EvalKind(JudgeKind):
         return {OUTCOME: Finding(outcome, read_number(reply.get("confidence")), detail=detail)}
 
     def judge_locally(self, content: Content) -> Findings:
-        grade = embedded.grade(
-            content["question"], content["answers"][0], reference_of(content) or "", content.get("must_not_claim", ())
-        )
+        if not (reference := reference_of(content)):
+            return {}
+        grade = embedded.grade(content["question"], content["answers"][0], reference, content.get("must_not_claim", ()))
         detail = {"failure_mode": grade.failure_mode, "guidance": _stock_hint(grade.outcome, grade.failure_mode)}
         return {OUTCOME: Finding(grade.outcome, grade.confidence, detail=detail)}
 
-    def respond(self, findings: Findings) -> dict[str, Any]:
-        finding = findings[OUTCOME]
+    def respond(self, findings: Findings) -> EvalFinding:
+        # Callers need one of the six words, and an answer that nobody has graded earns nothing.
+        finding = findings.get(OUTCOME) or Finding("wrong", 0.0)
         return {
-            "outcome": finding.label,
+            "outcome": cast(Outcome, finding.label),
             "failure_mode": finding.detail.get("failure_mode"),
             "guidance": finding.detail.get("guidance", ""),
             "confidence": finding.confidence,

@@ -1,8 +1,9 @@
-"""The pairwise role: which of two answers is better?"""
+"""The pairwise judge: which of two answers is better?"""
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, cast
 
+from eirel.values.documents import Document
+from eirel.values.inputs import Share
 from judges import embedded
 from judges.definitions.content import Content, reference_of
 from judges.definitions.kinds.base import (
@@ -16,8 +17,8 @@ from judges.definitions.kinds.base import (
     read_word,
     strict_object,
 )
-from judges.definitions.layout import Section
-from judges.definitions.scales import PREFERENCE, PREFERENCES, other_way_round
+from judges.definitions.meanings import MEANINGS
+from judges.definitions.scales import BUILT_IN, PREFERENCE, PREFERENCES
 
 CATEGORIES = (
     "user_goal_satisfaction",
@@ -44,12 +45,25 @@ however short or plain it is. Each of its lines is a required claim, and " | " s
 2. Doing exactly what the question and the constraints ask.
 3. Usefulness and clarity.
 Length, polish and a confident tone earn nothing in themselves. The order of the answers is arbitrary. Say tie \
-only if neither is better in a way that the asker would care about.
+only if {MEANINGS[PREFERENCE]["tie"].lower()}
 
 Reply with one JSON object and nothing else, with these keys: "reason" (one or two sentences), \
 "category_scores" (an object that maps each of {", ".join(CATEGORIES)} to an object with the keys "A" and "B", \
 each an integer from 0 to 5), "winner" ("A", "B" or "tie") and "confidence" (the probability, from 0 to 1, that \
 a careful person would choose the same)."""
+
+
+class Marks(Document):
+    A: int
+    B: int
+
+
+class PairwiseFinding(Document):
+    winner: Literal["A", "B", "tie"]
+    confidence: Share
+    reason: str
+    category_scores: dict[str, Marks] | None
+    """Marks from 0 to 5 in seven categories, such as `completeness` and `tone`."""
 
 
 class PairwiseKind(JudgeKind):
@@ -66,9 +80,12 @@ class PairwiseKind(JudgeKind):
     )
     answer_count = 2
     deadlock_label = "tie"
+    mirrors = BUILT_IN[PREFERENCE].mirrors
 
-    def own_sections(self, content: Content) -> list[Section]:
-        return [("answer_a", content["answers"][0]), ("answer_b", content["answers"][1])]
+    def unswap(self, finding: Finding) -> Finding:
+        scores, turned = finding.detail.get("category_scores"), super().unswap(finding)
+        turned.detail["category_scores"] = scores and {name: {"A": s["B"], "B": s["A"]} for name, s in scores.items()}
+        return turned
 
     def read(self, reply: dict[str, Any], content: Content) -> Findings:
         if not (winner := WINNERS.get(read_word(reply.get("winner")))):
@@ -82,28 +99,18 @@ class PairwiseKind(JudgeKind):
         a, b = (embedded.grade(content["question"], answer, reference) for answer in content["answers"])
         merit_a, merit_b = ((grade.outcome == "correct", grade.outcome == "partial") for grade in (a, b))
         winner = "tie" if merit_a == merit_b else "A" if merit_a > merit_b else "B"
-        reason = f"Compared word by word with the reference, A is {a.outcome} and B is {b.outcome}."
+        reason = f"Compared with the reference, A is {a.outcome} and B is {b.outcome}."
         return {PREFERENCE: Finding(winner, min(a.confidence, b.confidence), detail={"reason": reason})}
 
-    def respond(self, findings: Findings) -> dict[str, Any]:
+    def respond(self, findings: Findings) -> PairwiseFinding:
         abstention = Finding("tie", 0.0, detail={"reason": "The embedded judge abstains without an expected_answer."})
         finding = findings.get(PREFERENCE, abstention)
         return {
-            "winner": finding.label,
+            "winner": cast(Any, finding.label),
             "confidence": UNSTATED_CONFIDENCE if finding.confidence is None else finding.confidence,
             "reason": finding.detail.get("reason", ""),
             "category_scores": finding.detail.get("category_scores"),
         }
-
-
-def unswap(finding: Finding) -> Finding:
-    """A finding on the swapped pair, in the original order's terms."""
-    scores = finding.detail.get("category_scores")
-    detail = {
-        "reason": f"(With A and B exchanged.) {finding.detail.get('reason', '')}",
-        "category_scores": scores and {name: {"A": pair["B"], "B": pair["A"]} for name, pair in scores.items()},
-    }
-    return replace(finding, label=other_way_round(finding.label), detail=detail)
 
 
 def _categories(reply: dict[str, Any]) -> dict[str, dict[str, int]] | None:

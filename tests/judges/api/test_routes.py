@@ -214,8 +214,8 @@ def test_a_task_runs_its_judges_at_once_and_scores_them(server, model):
 
 
 def test_a_task_fails_rather_than_bypass_a_gate(server, model):
-    model.respond = lambda request: error(400) if request.data("dimensions") else verdict()
-    assert server.http.post("/v1/judge/task", json=eval_request(cost_usd=0.01)).status_code == 502
+    model.respond = lambda request: error(402) if request.data("dimensions") else verdict()
+    assert server.http.post("/v1/judge/task", json=eval_request(cost_usd=0.01)).status_code == 503
 
 
 def test_a_rubric_judge(server, model):

@@ -1,0 +1,147 @@
+"""Which version of each judge is in use.
+
+It is the one that the environment describes, until an admin picks another. A pick is kept together with the
+environment that it was made in, so it says nothing to a process that runs with other settings.
+"""
+
+import time
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+
+from eirel.accounts.audit import audit
+from eirel.values.problems import Problem
+from judges.definitions import catalogue
+from judges.definitions.catalogue import COORDINATES, Listed, as_stored, coordinates_of, remember
+from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
+from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind
+from judges.definitions.versions import MAX_PANEL, JudgeVersion
+from judges.models import Rubric, Subject, Verdict
+from judges.models.definitions import Choice, Environment
+
+# How long a web process may go by what it last read. A change waits this long before it says that it is done.
+SETTLING_SECONDS = 0.5
+# Where the pick of an outside judge's version is kept, since no setting bears on it.
+ANYWHERE = ""
+
+
+class CannotRun(Problem):
+    def __init__(self, version: JudgeVersion) -> None:
+        if version.is_outside:
+            cause = "is known only by its verdicts, so it cannot be run here"
+        elif version.endpoint and version.endpoint != endpoint():
+            cause = f"belongs to {version.endpoint}. Point EIREL_EVAL_JUDGE_BASE_URL there to run it"
+        else:
+            cause = "needs the rules of another release"
+        super().__init__(409, "conflict", f"The version {version.id} {cause}.")
+
+
+def rubric_version(rubric: Rubric) -> JudgeVersion:
+    return configured(RubricKind(rubric.terms()), rubric.model)
+
+
+def configured_versions() -> list[JudgeVersion]:
+    return [*map(configured, BUILT_IN_KINDS.values()), *map(rubric_version, Rubric.objects.order_by("id"))]
+
+
+def kinds_by_judge_id() -> dict[str, JudgeKind]:
+    return {version.judge_id: version.kind for version in configured_versions()}
+
+
+def in_use(default: JudgeVersion) -> JudgeVersion:
+    """Takes the version that the environment describes."""
+    picks = Choice.objects.filter(judge_id=default.judge_id, environment=environment_digest())
+    picked = picks.values_list("version_id", flat=True).first()
+    version = catalogue.stored(picked) if picked else None
+    return version if version and version.runs_at(endpoint()) else as_stored(default)
+
+
+def versions_in_use() -> dict[str, JudgeVersion]:
+    """By judge id, outside judges included."""
+    own = {default.judge_id: in_use(default) for default in configured_versions()}
+    return _outside_in_use(own) | own
+
+
+def _outside_in_use(own: Iterable[str]) -> dict[str, JudgeVersion]:
+    """The one that gave the latest verdict, or else a pick that no new version has come after."""
+    latest = Verdict.objects.filter(subject=OuterRef("pk")).order_by("-id").values("id")[:1]
+    subjects = Subject.objects.exclude(judge_id__in=list(own)).annotate(latest=Subquery(latest))
+    found: dict[str, JudgeVersion] = {}
+    first_seen = {}
+    ours = {coordinates_of(pick.version) for pick in _outside_children()}
+    for *coordinates, at, _ in sorted(
+        subjects.values_list(*COORDINATES, "first_seen", "latest"), key=lambda row: row[-1] or 0
+    ):
+        if (key := tuple(coordinates)) not in ours:
+            found[key[0]] = catalogue.outside_version(*key)
+            first_seen[key] = min(at, first_seen.get(key, at))
+    for pick in Choice.objects.filter(environment=ANYWHERE):
+        is_outdated = any(key[0] == pick.judge_id and at > pick.at for key, at in first_seen.items())
+        if not is_outdated and (version := catalogue.stored(pick.version_id)):
+            found[pick.judge_id] = version
+    return found
+
+
+def _outside_children() -> list[Listed]:
+    """Their verdicts follow from another version's, so that new ones say nothing of what is in use."""
+    return [each for each in catalogue.listed_versions() if each.version.is_outside and each.version.score_maps]
+
+
+def behind_subjects_in_use(subjects: Iterable[Subject]) -> dict[str, JudgeVersion]:
+    """By subject id, for the subjects of a version in use, or of a panel that a request can make of one."""
+    versions = versions_in_use().values()
+    panels = [with_panel(version, size) for version in versions for size in range(1, MAX_PANEL + 1)]
+    subjects = list(subjects)
+    models = {(subject.judge_id, subject.model) for subject in subjects}
+    wanted = [as_stored(each) for each in panels if len(each.models) > 1 and (each.judge_id, each.model) in models]
+    by_coordinates = {coordinates_of(version): version for version in [*wanted, *versions]}
+    return {each.id: version for each in subjects if (version := by_coordinates.get(coordinates_of(each)))}
+
+
+def all_versions() -> list[Listed]:
+    return catalogue.listed_versions(map(as_stored, configured_versions()))
+
+
+def find_version(version_id: str) -> JudgeVersion:
+    if version := catalogue.stored(version_id):
+        return version
+    for each in all_versions():
+        if each.version.id == version_id:
+            return each.version
+    raise catalogue.unknown_version(version_id)
+
+
+@transaction.atomic
+def use(version: JudgeVersion, actor: str) -> None:
+    """Once it has been committed and has returned, every process grades with this version."""
+    # A command is often run without the service's variables, and its pick is still meant for the service.
+    endpoints = {environment_digest(): endpoint(), **dict(Environment.objects.values_list("digest", "endpoint"))}
+    environments = [digest for digest, host in endpoints.items() if version.runs_at(host)]
+    if version.is_outside and version.judge_id not in kinds_by_judge_id():
+        environments = [ANYWHERE]
+    if not environments:
+        raise CannotRun(version)
+    remember(version, "" if version.is_outside else catalogue.ENVIRONMENT)
+    pick = {"version_id": version.id, "author": actor, "at": timezone.now()}
+    for environment in environments:
+        Choice.objects.update_or_create(pick, judge_id=version.judge_id, environment=environment)
+    audit(actor, "version_used", judge_id=version.judge_id, version=version.id)
+    settle()
+
+
+def settle() -> None:
+    transaction.on_commit(lambda: time.sleep(SETTLING_SECONDS))
+
+
+@transaction.atomic
+def note_environment() -> None:
+    """For the start of the service. Settings that have changed since the last one are a new choice."""
+    digest = environment_digest()
+    if not Environment.objects.filter(digest=digest).exists():
+        Choice.objects.exclude(environment__in=[digest, ANYWHERE]).delete()
+        Environment.objects.all().delete()
+        Environment.objects.bulk_create([Environment(digest=digest, endpoint=endpoint())], ignore_conflicts=True)
+    for version in configured_versions():
+        remember(version)
