@@ -50,12 +50,16 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-def read_instant(value: Any) -> datetime:
+def read_time(value: Any) -> datetime:
     try:
         instant = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
-        instant = instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
     except (AttributeError, OverflowError, ValueError):
         raise ValueError("must be an ISO 8601 time, such as 2026-03-01T14:30:00Z") from None
+
+
+def read_instant(value: Any) -> datetime:
+    instant = read_time(value)
     # A row from the future would outrank every later correction.
     if instant > datetime.now(UTC) + timedelta(minutes=5):
         raise ValueError("is in the future (a time with no zone is read as UTC)")

@@ -1,6 +1,7 @@
 """The whole service behind a real TLS proxy, set up as the manual says."""
 
 import json
+import re
 import shutil
 import socket
 
@@ -12,25 +13,14 @@ from bench.labelling import accept_invitation, chromium
 from eirel.accounts.sign_in import MAX_FAILURES
 from tests.rig.nginx import Nginx
 from tests.rig.servers import wait_for
-from tests.rig.service import Service, eval_request
+from tests.rig.service import ROOT, Service, eval_request
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("nginx") or not shutil.which("openssl"), reason="needs nginx and openssl"
 )
 
 MEGABYTE = 2**20
-DOCUMENTED = """
-location / {
-proxy_pass http://127.0.0.1:8095;
-proxy_http_version 1.1;
-proxy_set_header Host $http_host;
-proxy_set_header X-Forwarded-Proto $scheme;
-proxy_set_header X-Forwarded-For $remote_addr;
-client_max_body_size 1g;
-proxy_request_buffering off;
-proxy_read_timeout 330s;
-}
-"""
+(DOCUMENTED,) = re.findall(r"(?s)```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text())
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -32,3 +33,11 @@ def test_values_that_django_environ_misreads(monkeypatch):
     assert library.bool("CERTIFIED") is False
     with pytest.raises(SystemExit, match="CERTIFIED must be on or off"):
         switch("CERTIFIED", False)
+
+
+def test_the_manual_lists_every_variable_and_no_other():
+    read, listed = (
+        set(re.findall(r"\bEIRE(?:L|TES)_[A-Z_]+", (ROOT / path).read_text()))
+        for path in ("config/settings.py", "docs/settings.md")
+    )
+    assert read == listed

@@ -22,6 +22,9 @@ def test_the_table_of_routes_is_whole_and_gives_the_scopes():
     for operation in OPERATIONS:
         security, stated = operation.described["security"], needs[str(operation)]
         assert re.findall("`(.*?)`", stated) == [scope for way in security for scope in way.get("bearer", ())]
+        assert ("not annotators" in stated) == (
+            "Annotators cannot read it, so that they stay blind to" in operation.described["description"]
+        )
         assert stated.endswith("or open") == ({} in security)
 
 
