@@ -1,67 +1,27 @@
 """The gold set: one definition for the queue and for validation."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import orjson
 
-from annotation.labels.pools import Revisions, ensure_pools, new_draw, pool_id
-from annotation.models import Gold, Label, Lease, Pool, Source
-from eirel.db.bulk import counting
-from eirel.db.sql import insert
-from eirel.values.formats import json_text
-from judges.definitions.declarations import all_scales, scale_of
-from judges.definitions.scales import OUTCOME, WITHDRAWN, Scale
-
-
-def strict_majority(classes: Collection[str]) -> str:
-    """Empty if there is none. A lone label is a majority."""
-    return next((name for name, count in Counter(classes).items() if 2 * count > len(classes)), "")
-
-
-def refresh_gold(item_pks: Collection[int]) -> None:
-    """Derives these items' gold rows from their labels. The caller holds the items' locks."""
-    votes: dict[tuple[int, str, str], dict[str, str]] = defaultdict(dict)
-    sampled = set()
-    labels = Label.objects.filter(item__in=item_pks).order_by("at", "id")
-    for item, metric, segment, annotator, label, source in labels.values_list(
-        "item", "metric", "item__segment", "annotator", "label", "source"
-    ):
-        votes[item, metric, segment][annotator] = label
-        if source != Source.HARD:
-            sampled.add((item, metric))
-    reached = set(Lease.objects.filter(item__in=item_pks, picked_at_random=True).values_list("item", flat=True))
-    scales, rows = all_scales(), []
-    for (item, metric, segment), given in votes.items():
-        current = {annotator: label for annotator, label in sorted(given.items()) if label != WITHDRAWN}
-        majority = strict_majority([scales[metric].class_of(label) for label in current.values()])
-        is_sampled = item in reached or (item, metric) in sampled
-        rows.append(
-            (item, pool_id(metric, segment), majority, len(current), is_sampled, new_draw(), json_text(current))
-        )
-    ensure_pools((metric, segment) for _, metric, segment in votes)
-    changed = insert(
-        "annotation_gold",
-        "item_id, pool_id, majority, voters, is_sampled, draw, votes",
-        rows,
-        "ON CONFLICT (item_id, pool_id) DO UPDATE SET majority = excluded.majority, voters = excluded.voters, "
-        "is_sampled = excluded.is_sampled, votes = excluded.votes "
-        "WHERE annotation_gold.votes <> excluded.votes OR annotation_gold.is_sampled <> excluded.is_sampled "
-        "RETURNING pool_id",
-    )
-    with counting(Revisions) as revisions:
-        revisions.relabelled_pools.update(pool for (pool,) in changed)
+from annotation.models import Gold, Label, Pool, Source
+from judges.definitions.declarations import scale_of
+from judges.definitions.scales import OUTCOME, Scale
 
 
 class GoldItem(NamedTuple):
     pk: int
     req_id: str
+    # The gold class, empty in a tie. On a graded scale, the mean.
     majority: str
     votes: Mapping[str, str]
+    # The mean, on a graded scale.
+    value: float | None = None
+    case: str = ""
 
 
 @dataclass
@@ -71,13 +31,30 @@ class GoldSet:
     items: list[GoldItem]
 
     @classmethod
-    def of(cls, pool: Pool) -> "GoldSet":
-        rows = Gold.objects.filter(pool=pool, is_sampled=True, voters__gt=0)
+    def of(cls, pool: Pool, *, sampled: bool = True) -> "GoldSet":
+        """With `sampled` off it holds the other labelled items: hard cases, and those that people volunteered."""
+        scale, rows = scale_of(pool.metric), Gold.objects.filter(pool=pool, is_sampled=sampled, voters__gt=0)
         items = [
-            GoldItem(pk, req_id, majority, orjson.loads(votes))
-            for pk, req_id, majority, votes in rows.values_list("item", "item__req_id", "majority", "votes")
+            GoldItem(pk, req_id, majority, orjson.loads(votes), float(majority) if scale.is_graded else None, case)
+            for pk, req_id, majority, votes, case in rows.values_list(
+                "item", "item__req_id", "majority", "votes", "item__case"
+            )
         ]
-        return cls(scale_of(pool.metric), sorted(items, key=lambda item: item.req_id))
+        return cls(scale, sorted(items, key=lambda item: item.req_id))
+
+    @cached_property
+    def by_item(self) -> dict[int, GoldItem]:
+        return {item.pk: item for item in self.items}
+
+    @cached_property
+    def values(self) -> dict[int, float]:
+        """On a graded scale, the mean of each item's numbers."""
+        return {item.pk: item.value for item in self.items if item.value is not None}
+
+    @property
+    def overlap_values(self) -> list[list[float]]:
+        """On a graded scale, the numbers that people gave, for each item that two or more have labelled."""
+        return [list(map(float, item.votes.values())) for item in self.items if len(item.votes) > 1]
 
     @cached_property
     def classes(self) -> list[str]:
@@ -95,8 +72,9 @@ class GoldSet:
 
     @cached_property
     def admitted(self) -> dict[int, int]:
-        """Each admitted item's gold class."""
-        return {item.pk: self.class_index[item.majority] for item in self.items if item.majority}
+        """Each admitted item's gold class. On a graded scale, that is the point nearest to its mean."""
+        settled = [item for item in self.items if item.majority]
+        return dict(zip((item.pk for item in settled), self.indexes(item.majority for item in settled), strict=True))
 
     @property
     def overlap(self) -> list[list[int]]:
@@ -109,10 +87,18 @@ class GoldSet:
         return hashlib.sha256(orjson.dumps(admitted, option=orjson.OPT_SORT_KEYS)).hexdigest()[:7]
 
     def indexes(self, labels: Iterable[str]) -> list[int]:
-        return [self.class_index[label] for label in labels]
+        if not self.scale.is_graded:
+            return [self.class_index[label] for label in labels]
+        points = list(map(float, self.classes))
+        return [min(range(len(points)), key=lambda at: abs(points[at] - number)) for number in map(float, labels)]
 
 
 def class_index(scale: Scale, classes: list[str]) -> dict[str, int]:
     folded = {"partial": "wrong"} if scale.metric == OUTCOME and "partial" not in classes else {}
     names = {label: folded.get(scale.class_of(label), scale.class_of(label)) for label in scale.labels}
     return {label: classes.index(name) for label, name in names.items() if name in classes}
+
+
+def labels_of_unknown_order(pool: Pool) -> int:
+    """Labels on pairs that 0.1.0 may have stored for the other answer. They are kept, and count for nothing."""
+    return Label.objects.filter(source=Source.ORDER_UNKNOWN, metric=pool.metric, item__segment=pool.segment).count()

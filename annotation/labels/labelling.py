@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from annotation.labels.gold import refresh_gold
-from annotation.models import Entry, Label, Lease, Source
+from django.db.models import Case, Exists, F, Max, OuterRef, Value, When
+
+from annotation.labels.pools import pool_id
+from annotation.labels.tally import Place, refresh_gold
+from annotation.models import Entry, Gold, Label, Lease, Pick, Source
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically, insert, sql_time
 from eirel.files.cells import RequiredWord, Word
@@ -19,8 +22,18 @@ from judges import ledger
 from judges.definitions.declarations import all_scales
 from judges.definitions.scales import WITHDRAWN, Scale, default_metric
 from judges.files.attachments import known_item
+from judges.models import Item
 
 MAX_OUTCOMES = 200
+# Unless the queue offered its item, a label from one of these is given: it is taken as a random sample.
+SAMPLE_SOURCES = {Source.RANDOM, Source.IMPORT, Source.UNPROMPTED}
+_IS_SAMPLED = Exists(Gold.objects.filter(item=OuterRef("item"), pool__metric=OuterRef("metric"), is_sampled=True))
+# Picks are not exported, so the label itself must say whether the random pick reached its item.
+EXPORTED_SOURCE = Case(
+    When(_IS_SAMPLED, source__in=[Source.HARD, Source.VOLUNTEERED], then=Value(Source.RANDOM.value)),
+    When(~_IS_SAMPLED, source=Source.RANDOM, then=Value(Source.VOLUNTEERED.value)),
+    default=F("source"),
+)
 
 
 @dataclass(slots=True)
@@ -32,6 +45,10 @@ class NewLabel:
     source: str
     note: str = ""
     at: datetime | None = None
+    shown_first: str = ""
+    origin_pk: int | None = None
+    # It answers the queue, which knows the item's chance.
+    is_offered: bool = False
 
 
 class SubmittedLabel(Input):
@@ -40,6 +57,8 @@ class SubmittedLabel(Input):
     metric: Word = ""
     note: Note = ""
     annotator: Word = ""
+    shown_first: Literal["", "A", "B"] = ""
+    """For a pair, the answer that was shown first. `label` is in the original order's terms all the same."""
 
 
 def read_label(scale: Scale, written: str) -> str:
@@ -48,16 +67,37 @@ def read_label(scale: Scale, written: str) -> str:
 
 def store_labels(labels: Iterable[NewLabel]) -> int:
     """Returns how many were news. The caller holds the items' locks."""
-    incoming: dict[tuple[int, str, str], list[NewLabel]] = defaultdict(list)
+    fresh = _news(labels)
+    if not fresh:
+        return 0
+    given = _given([new for new, _ in fresh])
+    last_item = Item.objects.aggregate(last=Max("id"))["last"] if given else None
+    rows = (
+        (
+            *(new.item_pk, new.metric, new.annotator, new.label, str(new.source), sql_time(at), new.note),
+            *(new.shown_first, new.origin_pk),
+            last_item if new.source in SAMPLE_SOURCES and (new.item_pk, new.metric) in given else None,
+        )
+        for new, at in fresh
+    )
+    columns = "item_id, metric, annotator, label, source, at, note, shown_first, origin_id, last_item"
+    insert("annotation_label", columns, rows)
+    refresh_gold({new.item_pk for new, _ in fresh})
+    return len(fresh)
+
+
+def _news(labels: Iterable[NewLabel]) -> list[tuple[NewLabel, datetime]]:
+    # Labels of unknown order have a history apart, so that giving the same label again is news.
+    incoming: dict[tuple[int, str, str, bool], list[NewLabel]] = defaultdict(list)
     for label in labels:
-        incoming[label.item_pk, label.metric, label.annotator].append(label)
+        incoming[label.item_pk, label.metric, label.annotator, label.source == Source.ORDER_UNKNOWN].append(label)
     stored = defaultdict(list)
-    earlier = Label.objects.filter(item__in={item for item, _, _ in incoming}).order_by("at", "id")
-    for item, metric, annotator, at, *value in earlier.values_list(
-        "item", "metric", "annotator", "at", "label", "note"
+    earlier = Label.objects.filter(item__in={key[0] for key in incoming}).order_by("at", "id")
+    for item, metric, annotator, source, at, *value in earlier.values_list(
+        "item", "metric", "annotator", "source", "at", "label", "note"
     ):
-        stored[item, metric, annotator].append((at, tuple(value)))
-    rows = []
+        stored[item, metric, annotator, source == Source.ORDER_UNKNOWN].append((at, tuple(value)))
+    fresh = []
     for key, history in incoming.items():
         current = stored[key][-1][1] if stored[key] else ("", "")
         # The same label with no note repeats the current one, rather than erasing its note.
@@ -65,37 +105,56 @@ def store_labels(labels: Iterable[NewLabel]) -> int:
             (new.at, current if not new.at and (new.label, new.note) == (current[0], "") else (new.label, new.note))
             for new in history
         ]
-        for index, at in news(stored[key], values):
-            new = history[index]
-            rows.append((*key, new.label, str(new.source), sql_time(at), new.note))
-    if rows:
-        insert("annotation_label", "item_id, metric, annotator, label, source, at, note", rows)
-        refresh_gold({row[0] for row in rows})
-    return len(rows)
+        fresh += [(history[index], at) for index, at in news(stored[key], values)]
+    return fresh
 
 
-def submit(rows: list[Any], caller: str, *, may_name_others: bool = False) -> Receipt:
-    """Each row stands or falls alone."""
-    return atomically(lambda: _submit(rows, caller, may_name_others))
+def _given(labels: list[NewLabel]) -> set[tuple[int, str]]:
+    """The items and metrics that these labels add to the sample from outside the queue."""
+    outside = {(new.item_pk, new.metric) for new in labels if new.source in SAMPLE_SOURCES and not new.is_offered}
+    picks = Pick.objects.filter(item__in={item for item, _ in outside}).values_list("item", "pool__metric", "state")
+    states = {(item, metric): state for item, metric, state in picks}
+    # Labels on nothing but picks were claimed first, and filled in elsewhere.
+    if outside <= states.keys():
+        return set()
+    return {place for place in outside if states.get(place) != Pick.State.ANSWERED}
 
 
-def _submit(rows: list[Any], caller: str, may_name_others: bool) -> Receipt:
+def submit(rows: list[Any], caller: str, *, may_curate: bool = True) -> Receipt:
+    """Each row stands or falls alone. Only a curator may name others, or add to the sample what was not offered."""
+    return atomically(lambda: _submit(rows, caller, may_curate))
+
+
+def _submit(rows: list[Any], caller: str, may_curate: bool) -> Receipt:
     receipt = Receipt(rows)
     submissions = receipt.read_each(SubmittedLabel)
     items = ledger.find_items((submission.req_id for _, submission in submissions), lock=True)
     item_pks = [item.pk for item in items.values()]
     metrics, sources, scales = metrics_of(item_pks), _sources_of(item_pks), all_scales()
+    picked: set[Place] = set(Pick.objects.filter(item__in=item_pks).values_list("item", "pool"))
+    unoffered = Source.UNPROMPTED if may_curate else Source.VOLUNTEERED
     labels = []
-    for index, submission in submissions:
+    for index, row in submissions:
         try:
-            if submission.annotator not in {"", caller} and not may_name_others:
-                raise Invalid("annotator: only an admin may label in another person's name")
-            item = known_item(items, submission.req_id)
-            scale = _scale(submission.metric.lower(), metrics[item.pk], item.is_pair, scales)
-            label = read_label(scale, submission.label)
-            source = sources.get(item.pk, Source.UNPROMPTED)
+            if row.annotator not in {"", caller} and not may_curate:
+                raise Invalid("annotator: only an admin, with evals:write, may label in another person's name")
+            item = known_item(items, row.req_id)
+            if row.shown_first and not item.is_pair:
+                raise Invalid("shown_first: is for items with two answers")
+            scale = _scale(row.metric.lower(), metrics[item.pk], item.is_pair, scales)
+            is_picked = (item.pk, pool_id(scale.metric, item.segment)) in picked
+            source = sources.get(item.pk, unoffered)
             labels.append(
-                NewLabel(item.pk, scale.metric, submission.annotator or caller, label, source, submission.note)
+                NewLabel(
+                    item.pk,
+                    scale.metric,
+                    row.annotator or caller,
+                    read_label(scale, row.label),
+                    Source.RANDOM if is_picked and source != Source.UNPROMPTED else source,
+                    row.note,
+                    shown_first=row.shown_first,
+                    is_offered=not may_curate or (is_picked and item.pk in sources),
+                )
             )
         except Invalid as fault:
             receipt.reject(index, fault.detail)
@@ -124,7 +183,7 @@ def _scale(named: str, judged_on: list[str], is_pair: bool, scales: dict[str, Sc
 
 
 def _sources_of(item_pks: list[int]) -> dict[int, Source]:
-    """How each item was picked. It is a fact about the item, whoever labels it and however late."""
+    """How each item was offered, if it was. That is a fact about the item, whoever labels it and however late."""
     earlier = Label.objects.filter(item__in=item_pks, source=Source.HARD).values_list("item", flat=True)
     sources = dict.fromkeys(earlier, Source.HARD)
     for lease in Lease.objects.filter(item__in=item_pks):

@@ -1,21 +1,27 @@
-"""Pools' ids and random keys, and the revisions that tell readers what to look at again."""
+"""Pools' ids and random keys, their counts, and the revisions that tell readers what to look at again."""
 
 import random
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
-from django.db.models import F
-
-from annotation.models import Membership, Pool
-from eirel.db.sql import chunks, insert
+from annotation.models import Pool
+from eirel.db.sql import chunks, query, slots
 from judges.definitions.subjects import SubjectKey, framed_digest
 from judges.models import Subject
 
-DRAW_BITS = 31
+DRAWS = 2**31
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 
 
-def new_draw() -> int:
-    return random.getrandbits(DRAW_BITS)
+def new_draw(calls: int = 1) -> int:
+    """The least of that many uniform keys."""
+    if calls <= 1:
+        return random.getrandbits(31)
+    return min(DRAWS - 1, int(DRAWS * (1 - random.random() ** (1 / calls))))
 
 
 @lru_cache(maxsize=4096)
@@ -29,22 +35,57 @@ def pool_id_of(subject: Subject | SubjectKey) -> int:
 
 
 def ensure_pools(pools: Iterable[tuple[str, str]]) -> None:
-    rows = sorted((pool_id(metric, segment), metric, segment) for metric, segment in set(pools))
-    insert("annotation_pool", "id, metric, segment", rows, "ON CONFLICT DO NOTHING")
+    rows = [Pool(id=pool_id(metric, segment), metric=metric, segment=segment) for metric, segment in set(pools)]
+    Pool.objects.bulk_create(sorted(rows, key=lambda pool: pool.id), ignore_conflicts=True)
+
+
+@lru_cache(maxsize=256)
+def micros(instant: datetime | str) -> int:
+    """Also takes a time as SQLite returns it: in UTC, as text or without a zone."""
+    instant = datetime.fromisoformat(instant) if isinstance(instant, str) else instant
+    return ((instant if instant.tzinfo else instant.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
+
+
+def instant_of(microseconds: int) -> datetime:
+    return EPOCH + microseconds * MICROSECOND
+
+
+class Arrival(NamedTuple):
+    calls: int
+    first_at: int
+    candidate: str
+
+
+def arrivals(item_pks: Collection[int]) -> dict[int, Arrival]:
+    """An item that has no call counts as one, at the time when it was stored."""
+    return {
+        item: Arrival(calls, micros(at), candidate)
+        for pks in chunks(item_pks)
+        for item, calls, at, candidate in query(
+            "SELECT item.id, COUNT(*), COALESCE(MIN(at), MIN(created_at)), COALESCE(MIN(candidate), '') "
+            f"FROM judges_item item LEFT JOIN judges_call ON item_id = item.id WHERE item.id IN {slots(pks)} "
+            "GROUP BY item.id",
+            pks,
+        )
+    }
 
 
 class Revisions:
+    """Every judge call ends here, and the ORM's update takes ten times as long as the statement."""
+
     def __init__(self) -> None:
-        self.relabelled_pools: set[int] = set()
+        # For each pool, what to add to its columns.
+        self.pools: dict[int, Counter[str]] = defaultdict(Counter)
         self.subjects_with_new_evidence: set[SubjectKey] = set()
 
+    def note(self, revision: str, pools: Iterable[int]) -> None:
+        for pool in pools:
+            self.pools[pool][revision] = 1
+
     def write(self) -> None:
-        for pools in chunks(self.relabelled_pools):
-            Pool.objects.filter(id__in=pools).update(label_revision=F("label_revision") + 1)
-        for subjects in chunks(self.subjects_with_new_evidence):
-            Pool.objects.filter(id__in=set(map(pool_id_of, subjects))).update(
-                verdict_revision=F("verdict_revision") + 1
-            )
-            Membership.objects.filter(subject__in=[subject.id for subject in subjects]).update(
-                revision=F("revision") + 1
-            )
+        self.note("verdict_revision", map(pool_id_of, self.subjects_with_new_evidence))
+        for pool, changes in sorted(self.pools.items()):
+            sums = ", ".join(f"{column} = {column} + %s" for column in changes)
+            query(f"UPDATE annotation_pool SET {sums} WHERE id = %s", [*changes.values(), pool])
+        for ids in chunks(subject.id for subject in self.subjects_with_new_evidence):
+            query(f"UPDATE annotation_membership SET revision = revision + 1 WHERE subject_id IN {slots(ids)}", ids)

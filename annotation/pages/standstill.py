@@ -4,13 +4,14 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.models import Lease, Source
-from annotation.queue.leases import STRATEGIES
+from annotation.models import Lease, Skip, Source
+from annotation.queue.leases import choose
+from annotation.queue.offers import Offers
 from annotation.queue.progress import PoolProgress
-from annotation.queue.strategies import Picks
 from eirel.db.sql import sql_time
 from eirel.models import User
 from judges import ledger
@@ -25,6 +26,7 @@ class Standstill(StrEnum):
     HELD_BY_YOU = "held_by_you"
     NEEDS_ANOTHER_PERSON = "needs_another_person"
     NEEDS_MORE_ITEMS = "needs_more_items"
+    ONLY_ABSTENTIONS = "only_abstentions"
     NO_HARD_CASES = "no_hard_cases"
     ALL_DONE = "all_done"
 
@@ -34,24 +36,28 @@ def leases_of(user: User) -> QuerySet[Lease]:
 
 
 def explain(user: User, strategy: str, segment: str, skip: Collection[str], pools: list[PoolProgress]) -> Standstill:
-    """Asks the strategy itself what it would offer if each obstacle were gone. It leases nothing."""
+    """Asks the strategy itself what it would offer if each obstacle were gone. It leaves nothing behind."""
     if not pools:
         return Standstill.NO_ITEMS
 
-    def first_offer(annotator: str, skipped: Collection[int] = ()) -> int | None:
-        picks = Picks(1, annotator, sql_time(AFTER_EVERY_LEASE), skipped)
-        STRATEGIES[strategy](picks, segment or None)
-        return next(iter(picks.reasons), None)
+    @transaction.atomic
+    def first_offer(annotator: str, withheld: Collection[int] = (), *, unskipped: bool = False) -> int | None:
+        offers = Offers(1, annotator, sql_time(AFTER_EVERY_LEASE), withheld, is_trimmed=True)
+        if unskipped:
+            Skip.objects.filter(annotator=annotator, stands=True).update(stands=False)
+        choose(offers, strategy, segment or None)
+        transaction.set_rollback(True)
+        return next(iter(offers.reasons), None)
 
-    skipped = {item.pk for item in ledger.find_items(skip).values()}
-    if held := first_offer(user.username, skipped):
+    if held := first_offer(user.username, {item.pk for item in ledger.find_items(skip).values()}):
         is_own = leases_of(user).filter(item=held).exists()
         return Standstill.HELD_BY_YOU if is_own else Standstill.HELD_BY_OTHERS
-    if skipped and first_offer(user.username):
+    if first_offer(user.username, unskipped=True):
         return Standstill.SKIPPED
     if strategy == Source.HARD:
         return Standstill.NO_HARD_CASES
-    if not any(pool.is_starved for pool in pools):
-        return Standstill.ALL_DONE
-    # No label bears an empty name, so this is somebody who has labelled nothing yet.
-    return Standstill.NEEDS_ANOTHER_PERSON if first_offer("") else Standstill.NEEDS_MORE_ITEMS
+    if any(pool.is_open for pool in pools):
+        # No label bears an empty name, so this is somebody who has labelled nothing yet.
+        return Standstill.NEEDS_ANOTHER_PERSON if first_offer("") else Standstill.NEEDS_MORE_ITEMS
+    unjudged = {pool.segment for pool in pools if pool.target} - {pool.segment for pool in pools if pool.has_verdicts}
+    return Standstill.ONLY_ABSTENTIONS if unjudged else Standstill.ALL_DONE

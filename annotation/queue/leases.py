@@ -3,36 +3,67 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal, NotRequired
 
 from django.conf import settings
-from django.db import connection
 from django.utils import timezone
 
-from annotation.labels.gold import refresh_gold
 from annotation.labels.labelling import MAX_OUTCOMES, metrics_of
-from annotation.labels.pools import DRAW_BITS
-from annotation.models import Gold, Lease, Source
-from annotation.queue.strategies import Picks, pick_hard, pick_starved
+from annotation.models import Lease, Source
+from annotation.queue.hard_cases import offer_hard
+from annotation.queue.offers import Offers
+from annotation.queue.starved import offer_starved
 from eirel.accounts.audit import audit
-from eirel.db.sql import atomically, insert, query, slots, sql_time, take_turns, walk_indexes
+from eirel.db.sql import atomically, insert, sql_time, take_turns, walk_indexes
 from eirel.models import User
+from eirel.values.documents import Document, Timestamp
 from eirel.values.formats import json_text, rfc3339
 from eirel.values.problems import Problem
 from judges import ledger
 from judges.definitions.declarations import scale_of
+from judges.definitions.scales import Scale
 from judges.models import Item
 
-STRATEGIES = {Source.RANDOM.value: pick_starved, Source.HARD.value: pick_hard}
+STRATEGIES = {Source.RANDOM.value: offer_starved, Source.HARD.value: offer_hard}
 NOT_CONTEXT = {"question", "answers", "applicable_metrics"}
+
+
+class MetricLabels(Document):
+    metric: str
+    labels: list[str]
+    meanings: NotRequired[dict[str, str]]
+    """What the labels mean, in the words that judges read."""
+    range: NotRequired[list[float]]
+    """On a graded scale, the least and greatest number. Any between them is a valid label."""
+
+
+class ClaimedItem(Document):
+    req_id: str
+    req_ts: Timestamp
+    segment: str
+    instruction: str
+    """The question."""
+    output: str
+    """The answer. For a pair, the two answers as a JSON array."""
+    priority_reason: str
+    metrics: list[MetricLabels]
+    """What to label, and the labels to choose from."""
+    context: dict[str, Any]
+    """The reference, messages, contexts and whatever else the judge saw."""
+
+
+class ClaimDocument(Document):
+    items: list[ClaimedItem]
+    lease_expires: Timestamp | Literal[""]
+    """Empty when there are no items."""
 
 
 @dataclass(frozen=True)
 class Claim:
-    items: list[dict[str, Any]]
+    items: list[ClaimedItem]
     expires_at: datetime
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> ClaimDocument:
         return {"items": self.items, "lease_expires": rfc3339(self.expires_at) if self.items else ""}
 
 
@@ -46,49 +77,40 @@ def require_queue() -> None:
             raise Problem(404, "feature_absent", detail, enable_hint=f"Set {name}=on and restart.")
 
 
-def claim(user: User, count: int, strategy: str, segment: str = "", skip: Collection[str] = ()) -> Claim:
-    """`skip` names items that this person has passed over."""
+def claim(
+    user: User, count: int, strategy: str, segment: str = "", withheld: Collection[str] = (), *, trim: bool = False
+) -> Claim:
+    """`withheld` names items to leave out of this claim. With `trim` it stops at the labels that are wanted."""
     require_queue()
-    skipped = {item.pk for item in ledger.find_items(skip).values()}
-    return atomically(lambda: _claim(user, min(count, MAX_OUTCOMES), strategy, segment or None, skipped))
+    left_out = {item.pk for item in ledger.find_items(withheld).values()}
+    return atomically(lambda: _claim(user, min(count, MAX_OUTCOMES), strategy, segment or None, left_out, trim))
 
 
-def _claim(user: User, count: int, strategy: str, segment: str | None, skipped: set[int]) -> Claim:
+def choose(offers: Offers, strategy: str, segment: str | None) -> None:
+    """Inside a transaction. It records picks, and leases nothing."""
     # Taking turns keeps rivals from choosing the same rows. It is the lease's key that forbids two holders.
     take_turns("claim")
     walk_indexes()
+    STRATEGIES[strategy](offers, segment)
+
+
+def _claim(user: User, count: int, strategy: str, segment: str | None, withheld: set[int], trim: bool) -> Claim:
     now = timezone.now()
     expires_at = now + timedelta(seconds=settings.LEASE_SECONDS)
-    picks = Picks(count, user.username, sql_time(now), skipped)
-    STRATEGIES[strategy](picks, segment)
-    is_random = strategy == Source.RANDOM
-    # A lease that has already ended records the pick of an item that is reached but not offered.
-    ends = dict.fromkeys(picks.reached, picks.now) | dict.fromkeys(picks.reasons, sql_time(expires_at))
+    offers = Offers(count, user.username, sql_time(now), withheld, trim)
+    choose(offers, strategy, segment)
     granted = insert(
         "annotation_lease",
         "item_id, holder_id, expires_at, picked_at_random",
-        [(item, user.pk, end, is_random) for item, end in ends.items()],
+        [(item, user.pk, sql_time(expires_at), strategy == Source.RANDOM) for item in offers.reasons],
         "ON CONFLICT (item_id) DO UPDATE SET holder_id = excluded.holder_id, expires_at = excluded.expires_at, "
         "picked_at_random = annotation_lease.picked_at_random OR excluded.picked_at_random "
-        f"WHERE annotation_lease.expires_at <= '{picks.now}' RETURNING item_id",
+        f"WHERE annotation_lease.expires_at <= '{offers.now}' RETURNING item_id",
     )
     leased = {item for (item,) in granted}
-    if is_random and leased:
-        _note_random_pick(sorted(leased))
-    items = describe({item: reason for item, reason in picks.reasons.items() if item in leased})
+    items = describe({item: reason for item, reason in offers.reasons.items() if item in leased})
     audit(user.username, "claim", strategy=strategy, segment=segment, req_ids=[item["req_id"] for item in items])
     return Claim(items, expires_at)
-
-
-def _note_random_pick(item_pks: list[int]) -> None:
-    if unsampled := set(Gold.objects.filter(item__in=item_pks, is_sampled=False).values_list("item", flat=True)):
-        list(Item.objects.filter(pk__in=unsampled).select_for_update(no_key=True).order_by("pk").values("pk"))
-        refresh_gold(unsampled)
-    # A key after a wide gap is found more often. New keys keep that from favouring the same items again.
-    fresh_key = f"ABS(RANDOM() %% {2**DRAW_BITS})"
-    if connection.vendor == "postgresql":
-        fresh_key = f"FLOOR(RANDOM() * {2**DRAW_BITS})"
-    query(f"UPDATE annotation_entry SET draw = {fresh_key} WHERE item_id IN {slots(item_pks)}", item_pks)
 
 
 def release(user: User, req_ids: Collection[str]) -> int:
@@ -98,13 +120,13 @@ def release(user: User, req_ids: Collection[str]) -> int:
     return Lease.objects.filter(item__in=item_pks, holder=user, expires_at__gt=now).update(expires_at=now)
 
 
-def describe(reasons: dict[int, str]) -> list[dict[str, Any]]:
-    """Blind: it holds nothing that a judge or another person said."""
+def describe(reasons: dict[int, str]) -> list[ClaimedItem]:
+    """Blind: it holds nothing that a judge or another person said, and no candidate, case or metadata."""
     if not reasons:
         return []
     items, metrics = Item.objects.in_bulk(reasons), metrics_of(list(reasons))
     scales = {name: scale_of(name) for name in set().union(*metrics.values())}
-    described = []
+    described: list[ClaimedItem] = []
     for pk, reason in reasons.items():
         item, content = items[pk], items[pk].fields
         described.append(
@@ -115,8 +137,17 @@ def describe(reasons: dict[int, str]) -> list[dict[str, Any]]:
                 "instruction": content["question"],
                 "output": json_text(content["answers"]) if item.is_pair else content["answers"][0],
                 "priority_reason": reason,
-                "metrics": [{"metric": name, "labels": list(scales[name].labels)} for name in metrics[pk]],
+                "metrics": [_labels_of(scales[name]) for name in metrics[pk]],
                 "context": {name: value for name, value in content.items() if name not in NOT_CONTEXT},
             }
         )
     return described
+
+
+def _labels_of(scale: Scale) -> MetricLabels:
+    labels: MetricLabels = {"metric": scale.metric, "labels": list(scale.labels)}
+    if scale.meanings:
+        labels["meanings"] = dict(scale.meanings)
+    if scale.bounds:
+        labels["range"] = list(scale.bounds)
+    return labels

@@ -1,14 +1,37 @@
-"""How far each pool is from its label target."""
+"""How far each pool is from the labels that it wants."""
 
+from datetime import datetime
 from typing import NamedTuple
 
+import orjson
+from django.conf import settings
+
 from annotation.floors import Floors
-from annotation.models import Progress
-from eirel.db.sql import chunks, insert, query, slots
+from annotation.labels.pools import micros
+from annotation.models import Gold, Progress
+from annotation.queue import sweeps
+from annotation.queue.freshness import fresh_plans, this_week
+from annotation.queue.parts import Frame
+from eirel.accounts.audit import audit
+from eirel.db.sql import query
+from eirel.values.formats import json_text
 
 DEFAULT_TARGET = Floors.judge_validation_min_n
 MAX_AUTOMATIC_TARGET = 300
 TARGET_STEP = 50
+
+_PICKS = "SELECT COUNT(*) FROM annotation_pick pick WHERE pick.pool_id = pool.id AND state ="
+_LAST_ANSWERED = sweeps.last_pick("pool.id", "answered")
+_WAITING = f"{_PICKS} 'waiting' AND id > {_LAST_ANSWERED} AND (SELECT kind FROM annotation_sweep WHERE id = sweep_id)"
+# Every claim reads this, in one statement for all its pools.
+_PROGRESS = f"""
+    SELECT pool.id, metric, segment, COALESCE(target, {DEFAULT_TARGET}), admitted, overlap, ties,
+        admitted > 0 OR EXISTS (SELECT 1 FROM annotation_membership own CROSS JOIN judges_subjectspend spend
+            WHERE own.pool_id = pool.id AND spend.subject_id = own.subject_id AND verdicts > 0 LIMIT 1 OFFSET 0),
+        labelled, ({_WAITING} IN ('fresh', 'heavy')), ({_WAITING} = 'ask'),
+        ({_PICKS} 'skipped') + ({_PICKS} 'waiting' AND id < {_LAST_ANSWERED}), ({_PICKS} 'waiting'), since,
+        label_revision, traffic_revision, given_revision, planned_for
+    FROM annotation_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id"""
 
 
 class PoolProgress(NamedTuple):
@@ -16,11 +39,24 @@ class PoolProgress(NamedTuple):
     metric: str
     segment: str
     target: int
+    # Never show it to an annotator: it stands still when a judge has abstained, and falls in a tie.
     admitted: int
     overlap: int
     ties: int
     # False while its judges have only abstained: no number of labels would then count.
     has_verdicts: bool
+    labelled: int = 0
+    # Labels that are due on traffic that the sample lacks.
+    fresh_short: int = 0
+    # Labels that an ask still waits for.
+    asked: int = 0
+    # Picks that were skipped or passed over.
+    missing: int = 0
+    # Picks that are neither labelled nor skipped.
+    waiting: int = 0
+    since: int | None = None
+    # Second labels that are due on the items from `since` on.
+    recent_seconds_short: int = 0
 
     @property
     def overlap_target(self) -> int:
@@ -33,65 +69,92 @@ class PoolProgress(NamedTuple):
 
     @property
     def second_labels_short(self) -> int:
-        return max(0, self.overlap_target - self.overlap)
+        return max(self.recent_seconds_short, self.overlap_target - self.overlap)
+
+    @property
+    def takes_labels(self) -> bool:
+        return bool(self.has_verdicts and self.target)
 
     @property
     def is_starved(self) -> bool:
-        return self.has_verdicts and bool(self.labels_short or self.second_labels_short)
+        return self.takes_labels and bool(self.labels_short or self.second_labels_short or self.fresh_short)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the queue wants anything at all."""
+        return self.is_starved or (self.takes_labels and bool(self.asked or self.missing or self.ties))
 
 
-def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> list[PoolProgress]:
-    """Counts are cached, and taken again only for pools whose revision has moved."""
+def progress_of(
+    *, segment: str | None = None, pool_id: int | None = None, claim_at: str | None = None
+) -> list[PoolProgress]:
+    """It writes nothing, unless a claim gives its time. Then it stores the fresh picks that it counts."""
     where, parameters = (
         ("pool.id = %s", [pool_id]) if pool_id else ("pool.segment = %s", [segment]) if segment else ("TRUE", [])
     )
-    rows = query(
-        f"SELECT pool.id, metric, segment, COALESCE(target, {DEFAULT_TARGET}), COALESCE(admitted, 0), "
-        "COALESCE(overlap, 0), COALESCE(ties, 0), label_revision + verdict_revision, COALESCE(counted_revision, 0), "
-        "COALESCE(admitted, 0) > 0 OR EXISTS (SELECT 1 FROM annotation_membership own "
-        "CROSS JOIN judges_subjectspend spend "
-        "WHERE own.pool_id = pool.id AND spend.subject_id = own.subject_id AND verdicts > 0 LIMIT 1 OFFSET 0) "
-        f"FROM annotation_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id WHERE {where}",
-        parameters,
-    )
-    fresh = _recount({row[0]: row[7] for row in rows if row[7] != row[8]})
-    return [PoolProgress._make((*row[:4], *fresh.get(row[0], row[4:7]), bool(row[9]))) for row in rows]
+    pools = []
+    for *row, labels, traffic, given, planned_for in query(f"{_PROGRESS} WHERE {where}", parameters):
+        pool = PoolProgress(*row)._replace(has_verdicts=bool(row[7]))
+        state = [traffic, given, pool.target, this_week(), settings.FRESH_LABELS_PER_WEEK]
+        if pool.since is not None:
+            state += [pool.since, labels]
+            pool = pool._replace(recent_seconds_short=_recent_seconds_short(pool.pool_id, pool.since))
+        # Until the target is met, the picks for it are fresh anyway.
+        if pool.takes_labels and not pool.labels_short and json_text(state) != planned_for:
+            pool = _with_fresh_picks(pool, given, json_text(state), claim_at)
+        pools.append(pool)
+    return pools
 
 
-def _recount(revisions: dict[int, int]) -> dict[int, tuple[int, int, int]]:
-    counts = dict.fromkeys(revisions, (0, 0, 0))
-    for pools in chunks(revisions):
-        for pool, admitted, overlap, ties in query(
-            """SELECT pool_id,
-                COUNT(*) FILTER (WHERE majority <> '' AND (
-                    SELECT has_verdict FROM annotation_entry WHERE item_id = gold.item_id AND pool_id = gold.pool_id)),
-                COUNT(*) FILTER (WHERE voters > 1),
-                COUNT(*) FILTER (WHERE voters > 1 AND majority = '')
-            FROM annotation_gold gold WHERE is_sampled AND pool_id IN """
-            + f"{slots(pools)} GROUP BY pool_id",
-            pools,
-        ):
-            counts[pool] = admitted, overlap, ties
-    insert(
-        "annotation_progress",
-        "pool_id, target, admitted, overlap, ties, counted_revision",
-        [(pool, DEFAULT_TARGET, *counts[pool], revision) for pool, revision in sorted(revisions.items())],
-        "ON CONFLICT (pool_id) DO UPDATE SET admitted = excluded.admitted, overlap = excluded.overlap, "
-        "ties = excluded.ties, counted_revision = excluded.counted_revision",
+def _with_fresh_picks(pool: PoolProgress, given_revision: int, state: str, claim_at: str | None) -> PoolProgress:
+    stored = Progress.objects.filter(pool=pool.pool_id, frame_revision=given_revision).exclude(frame="")
+    text = stored.values_list("frame", flat=True).first() if given_revision else json_text(Frame())
+    frame = Frame(**orjson.loads(text)) if text else Frame.of(pool.pool_id)
+    if claim_at:
+        sweeps.drop_unused(pool.pool_id, claim_at)
+    plans = fresh_plans(pool.pool_id, pool.target, frame, pool.since)
+    count = sum(len(plan.picks) for plan in plans)
+    if claim_at:
+        count -= sum(len(sweeps.store(pool.pool_id, plan)) for plan in plans)
+        update_progress(pool.pool_id, planned_for=state, frame=json_text(frame), frame_revision=given_revision)
+    return pool._replace(fresh_short=pool.fresh_short + count)
+
+
+def _recent_seconds_short(pool_id: int, since: int) -> int:
+    recent, floor = Gold.objects.filter(pool=pool_id, is_sampled=True, first_at__gte=since), Floors.iaa_overlap_min_n
+    short = floor - recent.filter(voters__gt=1)[:floor].count()
+    return short and recent.filter(voters=1)[:short].count()
+
+
+def update_progress(pool_id: int, **fields: int | str | None) -> None:
+    Progress.objects.bulk_create(
+        [Progress(pool_id=pool_id, **fields)], update_conflicts=True, update_fields=fields, unique_fields=["pool"]
     )
-    return counts
 
 
 def set_target(pool_id: int, target: int) -> None:
-    Progress.objects.update_or_create(pool_id=pool_id, defaults={"target": target})
+    update_progress(pool_id, target=target)
 
 
-def ask_for_more_labels(pool_id: int, *, ceiling: int | None = MAX_AUTOMATIC_TARGET) -> None:
-    """Reopens the queue for a pool that has met its target."""
-    (progress,) = progress_of(pool_id=pool_id)
-    # Labels past the target would otherwise swallow the raise.
-    steps = (progress.admitted - progress.target) // TARGET_STEP + 1
-    target = progress.target + steps * TARGET_STEP
-    target = min(target, ceiling or target)
-    if not progress.is_starved and target > progress.admitted:
+def ask_for_more_labels(
+    pool_id: int, *, ceiling: int | None = MAX_AUTOMATIC_TARGET, at_least: int = 0, reason: str = ""
+) -> None:
+    """Raises a target that has been met, or by enough for `at_least` more admitted items. A target of 0 stays."""
+    (pool,) = progress_of(pool_id=pool_id)
+    if at_least:
+        target = pool.admitted + at_least
+    elif pool.labels_short or pool.second_labels_short:
+        return
+    else:
+        # Labels past the target would otherwise swallow the raise.
+        target = pool.target + ((pool.admitted - pool.target) // TARGET_STEP + 1) * TARGET_STEP
+        target = min(target, ceiling or target)
+    if pool.target and target > max(pool.admitted, pool.target):
         set_target(pool_id, target)
+        where = {"metric": pool.metric, "segment": pool.segment}
+        audit("validation", "target_set", **where, was=pool.target, target=target, reason=reason)
+
+
+def ask_for_labels_since(pool_id: int, since: datetime) -> None:
+    """The items that were first called from then on must meet the floors by themselves."""
+    update_progress(pool_id, since=micros(since))

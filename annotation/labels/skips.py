@@ -1,0 +1,68 @@
+"""Records the items that people pass over. Leaving out the hard ones would flatter a judge, so they are counted."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.utils import timezone
+
+from annotation.labels.pools import Revisions
+from annotation.models import Lease, Pick, Skip
+from eirel.db.bulk import counting
+from eirel.db.sql import atomically, take_turns
+from eirel.files.cells import RequiredWord
+from eirel.models import User
+from eirel.values.inputs import Input, Note
+from eirel.values.problems import Invalid
+from eirel.values.receipts import Receipt
+from judges import ledger
+from judges.files.attachments import known_item
+
+
+class SubmittedSkip(Input):
+    req_id: RequiredWord
+    note: Note = ""
+    """Why the item could not be labelled."""
+
+
+def skip(rows: list[Any], user: User) -> Receipt:
+    """Each row stands or falls alone. It also ends that person's lease, so that the item goes to another."""
+    return atomically(lambda: _skip(rows, user))
+
+
+def _skip(rows: list[Any], user: User) -> Receipt:
+    take_turns("claim")
+    receipt, now = Receipt(rows), timezone.now()
+    submissions = receipt.read_each(SubmittedSkip)
+    items = ledger.find_items((row.req_id for _, row in submissions), lock=True)
+    skips = []
+    for index, row in submissions:
+        try:
+            skips.append(Skip(item_id=known_item(items, row.req_id).pk, annotator=user.username, note=row.note, at=now))
+        except Invalid as fault:
+            receipt.reject(index, fault.detail)
+    store_skips(skips)
+    Lease.objects.filter(item__in=[each.item_id for each in skips], holder=user, expires_at__gt=now).update(
+        expires_at=now
+    )
+    return receipt
+
+
+def store_skips(skips: Collection[Skip]) -> int:
+    """Returns how many were news. The caller holds the items' locks."""
+    item_pks = {each.item_id for each in skips}
+    stored = set(Skip.objects.filter(item__in=item_pks, stands=True).values_list("item", "annotator", "note"))
+    fresh = {key: each for each in skips if (key := (each.item_id, each.annotator, each.note)) not in stored}
+    Skip.objects.bulk_create(fresh.values())
+    waiting = Pick.objects.filter(item__in=item_pks, state=Pick.State.WAITING)
+    with counting(Revisions) as revisions:
+        revisions.note("label_revision", waiting.values_list("pool", flat=True))
+    waiting.update(state=Pick.State.SKIPPED)
+    return len(fresh)
+
+
+def unskip(user: User, req_ids: Collection[str] | None = None) -> int:
+    """Lets these items, or all that this person skipped, be offered to them again."""
+    skips = Skip.objects.filter(annotator=user.username, stands=True)
+    if req_ids is not None:
+        skips = skips.filter(item__in=[item.pk for item in ledger.find_items(req_ids).values()])
+    return skips.update(stands=False)

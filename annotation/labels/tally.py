@@ -1,0 +1,167 @@
+"""Derives gold rows, pools' counts and picks' states from labels. An import passes through here, hence the SQL."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from annotation.labels.pools import Revisions, arrivals, ensure_pools, micros, new_draw, pool_id
+from annotation.models import Gold, Pick, Source
+from eirel.db.bulk import counting
+from eirel.db.sql import chunks, insert, query, slots
+from eirel.values.formats import json_text
+from judges.definitions.declarations import all_scales
+from judges.definitions.scales import WITHDRAWN, Scale, number_label
+
+# An item's key and a pool's id.
+Place = tuple[int, int]
+
+
+class Tally(NamedTuple):
+    """The columns of a gold row that follow from its labels."""
+
+    majority: str
+    voters: int
+    is_sampled: bool
+    votes: str
+    has_verdict: bool
+    first_at: int
+    labelled_at: int
+    last_item: int | None
+
+    @property
+    def counted_in(self) -> list[str]:
+        """The pool's counts that include it."""
+        if not (self.is_sampled and self.voters):
+            return []
+        standing = ["ties"] if not self.majority else ["admitted"] if self.has_verdict else []
+        return ["labelled", *standing, *(["overlap"] if self.voters > 1 else [])]
+
+    @property
+    def as_given(self) -> tuple[int, int] | None:
+        return (self.last_item, self.first_at) if self.last_item is not None and self.voters else None
+
+
+TALLY = ", ".join(Tally._fields)
+ABSENT = Tally("", 0, False, "", False, 0, 0, None)
+
+
+@dataclass(slots=True)
+class History:
+    scale: Scale
+    labelled_at: int
+    last_item: int | None = None
+    latest: dict[str, str] = field(default_factory=dict)
+
+
+def strict_majority(classes: Collection[str]) -> str:
+    """Empty if there is none. A lone label is a majority."""
+    if len(classes) == 1:
+        return next(iter(classes))
+    return next((name for name, count in Counter(classes).items() if 2 * count > len(classes)), "")
+
+
+def gold_label(scale: Scale, labels: Collection[str]) -> str:
+    if scale.is_graded and labels:
+        return number_label(fmean(map(float, labels)))
+    return strict_majority([scale.class_of(label) for label in labels])
+
+
+def refresh_gold(item_pks: Collection[int]) -> None:
+    """The caller holds the items' locks."""
+    scales = all_scales()
+    for pks in chunks(item_pks):
+        _refresh(pks, scales)
+
+
+def refresh_metric(metric: str) -> None:
+    """After its scale has changed."""
+    gold = Gold.objects.filter(pool__metric=metric)
+    refresh_gold(set(gold.values_list("item", flat=True)))
+    with counting(Revisions) as revisions:
+        revisions.note("label_revision", set(gold.values_list("pool", flat=True)))
+
+
+def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
+    def rows(table: str, columns: str) -> dict[Place, tuple]:
+        found = query(f"SELECT item_id, pool_id, {columns} FROM {table} WHERE item_id IN {slots(pks)}", pks)
+        return {row[:2]: row[2:] for row in found}
+
+    before = {place: Tally(*row) for place, row in rows("annotation_gold", TALLY).items()}
+    judged, picks = rows("annotation_entry", "has_verdict"), rows("annotation_pick", "id, state")
+    came, after = arrivals(pks), {}
+    for place, history in _histories(pks, scales, before).items():
+        votes = {annotator: label for annotator, label in sorted(history.latest.items()) if label != WITHDRAWN}
+        after[place] = Tally(
+            gold_label(history.scale, votes.values()),
+            len(votes),
+            place in picks or history.last_item is not None,
+            json_text(votes),
+            place in judged and judged[place][0],
+            came[place[0]].first_at,
+            history.labelled_at,
+            history.last_item,
+        )
+    _store(before, after)
+    _settle(picks, after)
+
+
+def _histories(pks: list[int], scales: dict[str, Scale], known: Collection[Place]) -> dict[Place, History]:
+    histories: dict[Place, History] = {}
+    pools = {}
+    for item, metric, segment, annotator, label, at, last_item in query(
+        "SELECT item_id, metric, segment, annotator, label, at, last_item FROM annotation_label label "
+        f"JOIN judges_item item ON item.id = item_id WHERE item_id IN {slots(pks)} AND source <> %s "
+        "ORDER BY at, label.id",
+        [*pks, Source.ORDER_UNKNOWN.value],
+    ):
+        place = item, pool_id(metric, segment)
+        if (history := histories.get(place)) is None:
+            history = histories[place] = History(scales[metric], micros(at))
+            pools[place[1]] = metric, segment
+        history.latest[annotator] = label
+        if last_item is not None:
+            history.last_item = min(last_item, history.last_item or last_item)
+    for _, pool in known:
+        pools.pop(pool, None)
+    ensure_pools(pools.values())
+    return histories
+
+
+def _store(before: dict[Place, Tally], after: dict[Place, Tally]) -> None:
+    changed = [place for place in before | after if before.get(place) != after.get(place)]
+    insert(
+        "annotation_gold",
+        f"item_id, pool_id, draw, {TALLY}",
+        [(*place, new_draw(), *after[place]) for place in changed if place in after],
+        "ON CONFLICT (item_id, pool_id) DO UPDATE SET "
+        + ", ".join(f"{column} = excluded.{column}" for column in Tally._fields),
+    )
+    emptied = defaultdict(list)
+    with counting(Revisions) as revisions:
+        for place in changed:
+            old, new, changes = before.get(place, ABSENT), after.get(place, ABSENT), revisions.pools[place[1]]
+            for count in old.counted_in:
+                changes[count] -= 1
+            for count in new.counted_in:
+                changes[count] += 1
+            changes["label_revision"] = 1
+            if old.as_given != new.as_given:
+                changes["given_revision"] = 1
+            if new is ABSENT:
+                emptied[place[1]].append(place[0])
+    for pool, items in emptied.items():
+        Gold.objects.filter(pool=pool, item__in=items).delete()
+
+
+def _settle(picks: dict[Place, tuple], tallies: dict[Place, Tally]) -> None:
+    moved = defaultdict(list)
+    for place, (pick, state) in picks.items():
+        tally, was_labelled = tallies.get(place, ABSENT), state in {Pick.State.ANSWERED, Pick.State.FOUND}
+        if was_labelled and not tally.voters:
+            moved[Pick.State.WAITING].append(pick)
+        elif tally.voters and not was_labelled:
+            moved[Pick.State.ANSWERED if tally.last_item is None else Pick.State.FOUND].append(pick)
+    for state, ids in moved.items():
+        Pick.objects.filter(id__in=ids).update(state=state)

@@ -1,0 +1,82 @@
+"""Each entry's chance of being in the sample. The three ways in are independent of each other."""
+
+import io
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from annotation.models import Sweep
+from annotation.queue.parts import Flags, Floats, Ints, Part
+from annotation.queue.population import Population
+
+
+def by_keys(population: Population, thresholds: Mapping[Sweep, float]) -> Floats:
+    """A call's chance is the highest threshold of the sweeps that covered it. An item is in if any call of it is."""
+    alike = defaultdict(list)
+    for sweep, threshold in thresholds.items():
+        if sweep.kind not in {Sweep.Kind.ASK, Sweep.Kind.HEAVY}:
+            alike[sweep.scope].append((sweep.last_entry, sweep.last_call, threshold))
+    callers, of_calls = population.callers, np.zeros(len(population.callers))
+    for scope, steps in alike.items():
+        part = Part.read(scope)
+        calls = np.flatnonzero(part.holds(population.entries)[callers])
+        reached = _highest(sorted(steps), population.entries.id[callers[calls]], population.call_ids[calls])
+        if part.firsts:
+            reached = np.minimum(reached, _limits_of_cases(population, part)[callers[calls]])
+        of_calls[calls] = np.maximum(of_calls[calls], reached)
+    with np.errstate(divide="ignore"):
+        return -np.expm1(np.bincount(callers, np.log1p(-of_calls), len(population.contents)))
+
+
+def _highest(steps: Sequence[tuple[int, int, float]], entry_ids: Ints, call_ids: Ints) -> Floats:
+    """The highest threshold among the sweeps that came after both an entry and its call."""
+    last_entries, last_calls, thresholds = map(np.array, zip(*steps, strict=True))
+    from_here_on = np.append(np.maximum.accumulate(thresholds[::-1])[::-1], 0.0)
+    first = np.maximum(np.searchsorted(last_entries, entry_ids), np.searchsorted(last_calls, call_ids))
+    return from_here_on[first]
+
+
+def _limits_of_cases(population: Population, part: Part) -> Floats:
+    """To be the first of its case, an item must come before the lowest of the others."""
+    limits = np.ones(len(population.cases))
+    places = population.places(np.array([item for item, _, _ in part.firsts]))
+    for place, (_, key, next_key) in zip(places, part.firsts, strict=True):
+        if place >= 0:
+            limits[population.cases == population.cases[place]] = key
+            limits[place] = next_key
+    return limits
+
+
+def by_asks(population: Population, thresholds: Mapping[Sweep, float]) -> Floats:
+    """Every ask goes by the same key of each content, so the highest of their chances holds."""
+    chances = np.zeros(len(population.contents))
+    for sweep, threshold in thresholds.items():
+        if sweep.weights is not None:
+            with np.load(io.BytesIO(sweep.weights)) as asked:
+                places, weights = population.places(asked["gaps"].cumsum()), asked["weights"].astype(float)
+            places, weights = places[places >= 0], weights[places >= 0]
+            chances[places] = np.maximum(chances[places], np.minimum(1, weights * threshold))
+    return chances
+
+
+def packed_weights(rising_items: Ints, weights: Floats) -> bytes:
+    file = io.BytesIO()
+    np.savez_compressed(file, gaps=np.diff(rising_items, prepend=0), weights=weights.astype(np.float32))
+    return file.getvalue()
+
+
+def by_share(groups: Ints, is_given: Flags) -> Floats:
+    """Given labels are taken as a random sample of each group. Entries of the group -1 had no chance."""
+    given, sizes = np.bincount(groups + 1, is_given, minlength=1), np.bincount(groups + 1, minlength=1)
+    return np.where(groups >= 0, (given / np.maximum(sizes, 1))[groups + 1], 0.0)
+
+
+def either(one: Floats, other: Floats) -> Floats:
+    return one + other * (1 - one)
+
+
+def of_contents(population: Population, chances: Floats) -> Floats:
+    """For each entry, the chance that any with its content is in."""
+    with np.errstate(divide="ignore"):
+        return -np.expm1(np.bincount(population.twins, np.log1p(-chances)))[population.twins]

@@ -1,0 +1,103 @@
+"""What a pool that has met its target still lacks, now that its traffic has moved on. It writes nothing."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from django.conf import settings
+from django.utils import timezone
+
+from annotation.floors import Floors
+from annotation.labels.pools import DRAWS, micros
+from annotation.models import Sweep
+from annotation.queue.parts import WEEK, Entries, Flags, Frame, Part, start_of, week_of
+from annotation.queue.sweeps import Plan, lowest_keys, plan_stretch, with_thresholds
+from eirel.db.sql import query
+
+RECENT_WEEKS = 4
+# The lowest keys are a random sample of the calls. From this many, a share of a tenth is never taken for a twentieth.
+KEYS_LOOKED_AT = 400
+MOST_KEYS_LOOKED_AT = 5000
+# Estimates refuse from a tenth, so the queue asks well before.
+OUTGROWN_SHARE = 0.05
+# An item is poorly covered when its chance is below this part of what the target would give it.
+THIN = 0.2
+FEWEST_FRESH = 10
+# No other item's label can stand for one that has more of the calls than this. The queue's share is an estimate.
+HEAVY_SHARE = 0.05
+ASKED_FROM_SHARE = 0.04
+
+
+def this_week() -> int:
+    return week_of(micros(timezone.now()))
+
+
+def fresh_plans(pool_id: int, target: int, frame: Frame, since: int | None) -> list[Plan]:
+    plans, planned = _outgrown(pool_id, target, frame)
+    stretches = [(Part(since), Floors.judge_validation_min_n)] if since is not None else []
+    for week in range(this_week(), this_week() - RECENT_WEEKS, -1):
+        stretches.append((Part(start_of(week), start_of(week) + WEEK), settings.FRESH_LABELS_PER_WEEK))
+    for part, wanted in stretches:
+        start, end = part.start or 0, part.end or 2**62
+        on_their_way = sum(start <= first_at < end for first_at in planned.values())
+        short = wanted - on_their_way - _count(pool_id, start, end, wanted, admitted_only=part.end is None)
+        if short > 0 and (plan := plan_stretch(pool_id, short, part, planned)).picks:
+            plans.append(plan)
+            planned |= dict.fromkeys((item for item, _ in plan.picks), start)
+    return [plan for plan in plans if plan.picks]
+
+
+def _count(pool_id: int, start: int, end: int, most: int, *, admitted_only: bool) -> int:
+    """The sampled items that were first called in this stretch: the labelled ones, and fresh picks that wait."""
+    counts = "AND (has_verdict OR majority = '')" if admitted_only else ""
+    ((count,),) = query(
+        "SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM annotation_gold WHERE pool_id = %s AND first_at >= %s "
+        f"AND first_at < %s AND is_sampled AND voters > 0 {counts} LIMIT {most}) labelled) + "
+        "(SELECT COUNT(*) FROM annotation_pick pick CROSS JOIN annotation_sweep sweep CROSS JOIN annotation_entry entry "
+        "WHERE pick.pool_id = %s AND first_at >= %s AND first_at < %s AND state IN ('waiting', 'skipped') "
+        "AND sweep.id = sweep_id AND kind = 'fresh' AND entry.item_id = pick.item_id AND entry.pool_id = pick.pool_id)",
+        [pool_id, start, end] * 2,
+    )
+    return count
+
+
+def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict[int, int]]:
+    """Also gives the first call of each item that it picks."""
+    size = min(max(KEYS_LOOKED_AT, target), MOST_KEYS_LOOKED_AT)
+    rows = lowest_keys(pool_id, size + 1)
+    end = rows.pop()[2] / DRAWS if len(rows) > size else 1.0
+    is_left = np.array([not row[-1] for row in rows], dtype=bool)
+    if not is_left.any():
+        return [], {}
+    entries = Entries.of(rows)
+    keys = entries.draw / DRAWS
+    calls = entries.calls / (1 - (1 - end) ** entries.calls)
+    shares = calls / calls.sum()
+    is_heavy = is_left & (entries.calls > 1) & (shares > ASKED_FROM_SHARE)
+    plans = [Plan(Sweep.Kind.HEAVY, [(item, 0.0) for item in entries.item[is_heavy].tolist()])]
+    is_left &= ~is_heavy
+    is_covered, horizons = _covered(pool_id, entries, THIN * keys[min(target, len(keys)) - 1])
+    is_thin = is_left & ~is_covered & (frame.cells_of(entries) < 0)
+    if (share := shares[is_thin].sum()) > OUTGROWN_SHARE:
+        oldest = entries.id[is_thin].min()
+        part = Part(after_entry=max((last for last in horizons if last < oldest), default=0), outside=frame)
+        left = is_left & part.holds(entries)
+        count = max(math.ceil(share * target), min(FEWEST_FRESH, target))
+        picks = with_thresholds(list(zip(entries.item[left].tolist(), keys[left].tolist(), strict=True)), count, end)
+        plans.append(Plan(Sweep.Kind.FRESH, picks, part))
+    first_calls = dict(zip(entries.item.tolist(), entries.first_at.tolist(), strict=True))
+    return plans, {item: first_calls[item] for plan in plans for item, _ in plan.picks}
+
+
+def _covered(pool_id: int, entries: Entries, least: float) -> tuple[Flags, Collection[int]]:
+    """Which entries some sweep has given at least that chance for each call, and the last entry of each such sweep."""
+    horizons = query(
+        "SELECT scope, MAX(last_entry) FROM annotation_sweep sweep WHERE pool_id = %s AND kind <> 'heavy' "
+        "AND EXISTS (SELECT 1 FROM annotation_pick WHERE sweep_id = sweep.id AND (threshold >= %s OR kind = 'ask') "
+        "AND (state = 'answered' OR kind = 'fresh')) GROUP BY scope",
+        [pool_id, float(least)],
+    )
+    is_covered = np.zeros(len(entries.id), dtype=bool)
+    for scope, last_entry in horizons:
+        is_covered |= Part.read(scope).holds(entries) & (entries.id <= last_entry)
+    return is_covered, [last_entry for _, last_entry in horizons]

@@ -1,0 +1,205 @@
+"""A pool's labelled items as a probability sample of its traffic. It writes nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from django.conf import settings
+from django.utils import timezone
+
+from annotation.labels.gold import GoldSet
+from annotation.labels.pools import instant_of
+from annotation.models import Gold, Pick, Pool, Sweep
+from annotation.queue import chances
+from annotation.queue.freshness import HEAVY_SHARE
+from annotation.queue.parts import Flags, Floats, Frame, Ints, week_of
+from annotation.queue.population import Population, population_of
+
+LABELLED = {Pick.State.ANSWERED, Pick.State.FOUND}
+
+
+class Sampled(NamedTuple):
+    item: int
+    # Equal for items of the same content.
+    content: int
+    case: str
+    # That this item is in the sample.
+    chance: float
+    # That any item with its content is. Rates go by this one.
+    content_chance: float
+    calls: int
+    order: int
+    picked_at: datetime
+    labelled_at: datetime | None
+    # Its first call.
+    traffic_at: datetime
+    is_skipped: bool
+    # Imported, or an admin's own choice, and taken on trust as random.
+    is_given: bool
+
+
+class Picked(NamedTuple):
+    item: int
+    state: str
+    sweep: int
+    threshold: float
+    case: str
+
+
+@dataclass
+class Sample:
+    pool: Pool
+    population: Population
+    frame: Frame
+    sweeps: dict[int, Sweep]
+    # The line of picks as far as people have got, and the skipped ones beyond that.
+    reached: list[Picked]
+    skipped_later: list[Picked]
+    # When each labelled item of the gold set was first labelled, in microseconds, and whether it is given.
+    labels: dict[int, tuple[int, bool]]
+
+    @classmethod
+    def of(cls, pool: Pool) -> Self:
+        rows = Pick.objects.filter(pool=pool).order_by("id")
+        picks = [Picked(*row) for row in rows.values_list("item", "state", "sweep", "threshold", "item__case")]
+        end = max((at + 1 for at, pick in enumerate(picks) if pick.state == Pick.State.ANSWERED), default=0)
+        while end < len(picks) and picks[end].state in LABELLED:
+            end += 1
+        gold = Gold.objects.filter(pool=pool, is_sampled=True, voters__gt=0)
+        labels = {item: (at, bool(last)) for item, at, last in gold.values_list("item", "labelled_at", "last_item")}
+        skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
+        sweeps = Sweep.objects.filter(pool=pool).in_bulk()
+        return cls(pool, population_of(pool.id), Frame.of(pool.id), sweeps, picks[:end], skipped, labels)
+
+    @cached_property
+    def gold(self) -> GoldSet:
+        """Beyond `labelled`, it holds items that no judge has seen, and labelled ones that a claim alone has reached."""
+        return GoldSet.of(self.pool)
+
+    @cached_property
+    def labelled(self) -> list[Sampled]:
+        """In the order of picking. Ties are included."""
+        return [row for row in self._rows if row.labelled_at]
+
+    @cached_property
+    def missing(self) -> list[Sampled]:
+        """Picks that were skipped, or passed over by a later one. They count against certainty."""
+        return [row for row in self._rows if not row.labelled_at]
+
+    def chances(self, items: Ints) -> Floats:
+        """For each item, the chance that its content is in the sample. At 0 it is beyond any label's reach."""
+        return np.append(self._content_chances, 0.0)[self.population.places(items)]
+
+    def contents(self, items: Ints) -> Ints:
+        return np.append(self.population.contents, -1)[self.population.places(items)]
+
+    def strata(self, items: Ints) -> Ints:
+        """One for each week of each cohort of given labels, and -1 beyond any label's reach."""
+        weeks = week_of(self.population.entries.first_at)
+        strata = (weeks - weeks.min(initial=0)) * (len(self.frame.last_items) + 1) + self._cohorts + 1
+        return np.append(np.where(self._content_chances > 0, strata, -1), -1)[self.population.places(items)]
+
+    @cached_property
+    def _rows(self) -> list[Sampled]:
+        picks = {pick.item: pick for pick in [*self.reached, *self.skipped_later]}
+        # A label can be stored or withdrawn between two of the reads.
+        given = [item for item, (_, is_given) in self.labels.items() if is_given and item in self.gold.by_item]
+        times = {item: instant_of(self.labels[item][0]) for item in given}
+        times |= {item: self.sweeps[pick.sweep].at for item, pick in picks.items() if pick.sweep in self.sweeps}
+        items = np.array(sorted(times, key=times.__getitem__), dtype=np.int64)
+        places = self.population.places(items)
+        items, places = items[places >= 0], places[places >= 0]
+        columns = (
+            self.population.contents,
+            self._item_chances,
+            self._content_chances,
+            self.population.calls,
+            self.population.entries.first_at,
+        )
+        rows: list[Sampled] = []
+        for item, content, chance, content_chance, calls, first_at in zip(
+            items.tolist(), *(column[places].tolist() for column in columns), strict=True
+        ):
+            pick, label = picks.get(item), self.labels.get(item) if item in self.gold.by_item else None
+            least = 0.0 if chance or not pick else self._chance_when_picked(pick, calls)
+            rows.append(
+                Sampled(
+                    item,
+                    content,
+                    pick.case if pick else self.gold.by_item[item].case,
+                    chance or least or 1.0,
+                    content_chance or least or 1.0,
+                    calls,
+                    len(rows),
+                    times[item],
+                    instant_of(label[0]) if label else None,
+                    instant_of(first_at),
+                    bool(pick and pick.state == Pick.State.SKIPPED),
+                    bool(label and label[1]),
+                )
+            )
+        return rows
+
+    def _chance_when_picked(self, pick: Picked, calls: int) -> float:
+        """For a skipped pick in a part of the pool that no label has reached."""
+        return 1 - (1 - min(1.0, pick.threshold)) ** calls
+
+    def _flags(self, items: list[int]) -> Flags:
+        flags = np.zeros(len(self.population.contents) + 1, dtype=bool)
+        flags[self.population.places(np.array(items, dtype=np.int64))] = True
+        return flags[:-1]
+
+    @cached_property
+    def _is_given(self) -> Flags:
+        return self._flags([item for item, (_, is_given) in self.labels.items() if is_given])
+
+    @cached_property
+    def _is_in(self) -> Flags:
+        return self._is_given | self._flags([pick.item for pick in [*self.reached, *self.skipped_later]])
+
+    @cached_property
+    def _cells(self) -> Ints:
+        return self.frame.cells_of(self.population.entries)
+
+    @cached_property
+    def _cohorts(self) -> Ints:
+        entries = self.population.entries
+        return np.where(self._cells >= 0, self.frame.cohorts_of(entries.item, entries.first_at), -1)
+
+    @cached_property
+    def _by_queue(self) -> Floats:
+        # Thresholds rise within a sweep, so its last pick gives the highest.
+        highest = {self.sweeps[pick.sweep]: pick.threshold for pick in self.reached if pick.sweep in self.sweeps}
+        by_queue = chances.either(chances.by_keys(self.population, highest), chances.by_asks(self.population, highest))
+        heavy = {pk for pk, sweep in self.sweeps.items() if sweep.kind == Sweep.Kind.HEAVY}
+        by_queue[self._flags([pick.item for pick in self.reached if pick.sweep in heavy] + self._spared())] = 1
+        return by_queue
+
+    def _spared(self) -> list[int]:
+        """Retention has removed the unlabelled items of their time, so these stand only for themselves."""
+        if not settings.RETENTION_DAYS:
+            return []
+        cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
+        old = Gold.objects.filter(pool=self.pool, is_sampled=True, item__created_at__lt=cutoff)
+        old = old.exclude(item__calls__at__gte=cutoff).exclude(item__verdicts__at__gte=cutoff)
+        return list(old.values_list("item", flat=True))
+
+    @cached_property
+    def _is_heavy(self) -> Flags:
+        calls = self.population.calls
+        return (calls > 1) & (calls > HEAVY_SHARE * calls.sum())
+
+    @cached_property
+    def _item_chances(self) -> Floats:
+        """Given labels are one sample of their whole cohort here, so that a plain import has equal chances."""
+        drawn = chances.either(self._by_queue, chances.by_share(self._cohorts, self._is_given))
+        return np.where(self._is_heavy & (self._by_queue > 0), 1.0, drawn)
+
+    @cached_property
+    def _content_chances(self) -> Floats:
+        drawn = chances.either(self._by_queue, chances.by_share(self._cells, self._is_given))
+        twins = self.population.twins
+        is_heavy, is_in = (np.bincount(twins, flags)[twins] > 0 for flags in (self._is_heavy, self._is_in))
+        return np.where(is_heavy, is_in, chances.of_contents(self.population, drawn))
