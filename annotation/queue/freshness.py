@@ -53,7 +53,8 @@ def _count(pool_id: int, start: int, end: int, most: int, *, admitted_only: bool
     ((count,),) = query(
         "SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM annotation_gold WHERE pool_id = %s AND first_at >= %s "
         f"AND first_at < %s AND is_sampled AND voters > 0 {counts} LIMIT {most}) labelled) + "
-        "(SELECT COUNT(*) FROM annotation_pick pick CROSS JOIN annotation_sweep sweep CROSS JOIN annotation_entry entry "
+        "(SELECT COUNT(*) FROM annotation_pick pick CROSS JOIN annotation_sweep sweep "
+        "CROSS JOIN annotation_entry entry "
         "WHERE pick.pool_id = %s AND first_at >= %s AND first_at < %s AND state IN ('waiting', 'skipped') "
         "AND sweep.id = sweep_id AND kind = 'fresh' AND entry.item_id = pick.item_id AND entry.pool_id = pick.pool_id)",
         [pool_id, start, end] * 2,

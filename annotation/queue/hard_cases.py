@@ -65,8 +65,8 @@ def _offerable(
     while True:
         taken, room = [0, *offers.reasons, *offers.withheld], offers.room
         rows = query(
-            f"SELECT item_id FROM judges_verdict {by_index(index)} WHERE subject_id IN {slots(subjects)} AND {condition} "
-            f"AND item_id NOT IN {slots(taken)} AND {may_have(item)} "
+            f"SELECT item_id FROM judges_verdict {by_index(index)} WHERE subject_id IN {slots(subjects)} "
+            f"AND {condition} AND item_id NOT IN {slots(taken)} AND {may_have(item)} "
             f"AND {can_be_shown(item)} AND {IS_LATEST} ORDER BY subject_id, {order} LIMIT {room}",
             [*subjects, *values, *taken, *offers.values],
         )

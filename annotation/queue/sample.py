@@ -75,7 +75,7 @@ class Sample:
 
     @cached_property
     def gold(self) -> GoldSet:
-        """Beyond `labelled`, it holds items that no judge has seen, and labelled ones that a claim alone has reached."""
+        """Beyond `labelled`, it holds items that no judge has seen, and those that only a claim has reached."""
         return GoldSet.of(self.pool)
 
     @cached_property

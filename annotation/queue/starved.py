@@ -82,7 +82,9 @@ def _keep_step(offers: Offers, pool: PoolProgress) -> None:
     """A person labels an item on all its metrics at once. Their pools share its key, and so pick it as well."""
     pks, waiting = list(offers.reasons), pool.waiting
     waiting -= waiting and sweeps.drop_unused(pool.pool_id, offers.now, if_stale=True)
-    sql = f"SELECT 1 FROM annotation_entry entry WHERE pool_id = %s AND item_id IN {slots(pks)} AND NOT {sweeps.IS_TAKEN}"
+    sql = (
+        f"SELECT 1 FROM annotation_entry entry WHERE pool_id = %s AND item_id IN {slots(pks)} AND NOT {sweeps.IS_TAKEN}"
+    )
     # Once for the spread over cases, and once for the rest.
     for _ in range(2):
         if count := len(query(sql, [pool.pool_id, *pks])):

@@ -5,7 +5,8 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.labels.gold import GoldSet, strict_majority
+from annotation.labels.gold import GoldSet
+from annotation.labels.tally import strict_majority
 from annotation.models import Label, Pool
 from annotation.queue import leases
 from annotation.queue.retention import apply_retention
@@ -131,6 +132,7 @@ def test_retention_spares_labelled_leased_and_recently_judged_items(db, settings
     long_ago = timezone.now() - timedelta(days=31)
     Item.objects.update(created_at=long_ago)
     Verdict.objects.update(at=long_ago)
+    Call.objects.update(at=long_ago)
     label("first", ["correct"], start=1)
     leases.claim(User.objects.create(username="holder"), 1, "hard_cases")
     judge(truth(2), start=3)

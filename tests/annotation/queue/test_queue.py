@@ -1,5 +1,4 @@
 import random
-from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -11,6 +10,7 @@ from annotation.labels.pools import pool_id_of
 from annotation.models import Lease, Pool
 from annotation.queue.progress import progress_of, set_target
 from eirel.models import AuditEvent
+from judges.definitions.meanings import MEANINGS
 from judges.models import Subject
 from tests.rig.ledger import gold_set, judge, label, name, subject, truth
 from tests.rig.service import API
@@ -67,7 +67,7 @@ def test_an_item_is_blind_and_audited(people):
         "segment": "default",
         "instruction": "question 0",
         "output": '["answer 0","rival 0"]',
-        "metrics": [{"metric": "preference", "labels": ["A", "B", "tie"]}],
+        "metrics": [{"metric": "preference", "labels": ["A", "B", "tie"], "meanings": MEANINGS["preference"]}],
         "context": {"expected_answer": "reference"},
     }
     event = AuditEvent.objects.get(action="claim")
@@ -159,22 +159,20 @@ def test_a_metric_with_nothing_but_abstentions_draws_no_labels(people):
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Counts the steps of SQLite's virtual machine")
 @pytest.mark.parametrize("strategy", ["starved_segments", "hard_cases"])
 def test_the_work_of_a_claim_does_not_grow_with_the_ledger(people, strategy):
-    def steps():
-        claimed(people[0], 1, strategy)
+    def steps(segment, size):
+        key = subject(segment=segment)
+        judge(truth(4 * size), key, confidence=0.9)
+        judge(truth(size), key, start=4 * size, confidence=0.9, is_split=True)
+        label("first", truth(10), segment=segment)
+        Subject.objects.update(accept_threshold=0.5)
         counted = []
         connection.connection.set_progress_handler(lambda: counted.append(1), 10)
-        assert len(claimed(people[0], 5, strategy)) == 5
+        assert len(claimed(people[0], 45, strategy, segment=segment)) == 45
         connection.connection.set_progress_handler(None, 0)
         return len(counted)
 
-    judge(truth(100), confidence=0.9)
-    judge(truth(50), start=100, confidence=0.9, is_split=True)
-    label("first", truth(10))
-    Subject.objects.update(accept_threshold=0.5)
-    few = steps()
-    judge(truth(4000), start=150, confidence=0.9)
-    judge(truth(1000), start=4150, confidence=0.9, is_split=True)
-    assert steps() < 2 * few
+    few = steps("small", 50)
+    assert steps("large", 1000) < 2 * few
 
 
 def test_segments_that_have_run_dry_hide_nothing_and_cost_no_query_each(people, django_assert_max_num_queries):
@@ -191,14 +189,11 @@ def test_segments_that_have_run_dry_hide_nothing_and_cost_no_query_each(people, 
         assert sorted(claimed(people[0])) == ["new-0", "second-0", "tie-0"]
 
 
-def test_the_pick_is_uniform(people):
-    judge(truth(6))
-    seen = Counter()
-    for _ in range(300):
-        seen.update(picked := claimed(people[0], 1))
-        release(people[0], picked)
-    assert len(seen) == 6
-    assert max(seen.values()) < 100
+def test_giving_items_back_cannot_buy_other_ones(people):
+    judge(truth(100))
+    first = claimed(people[0], 5)
+    release(people[0], first)
+    assert claimed(people[0], 5) == first
 
 
 def test_hard_cases_rank_abstentions_over_splits_and_offer_nothing_else(people):
