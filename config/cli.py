@@ -2,18 +2,33 @@
 
 import os
 import sys
+import traceback
 from importlib.metadata import distributions
 
 PACKAGES = {"annotation", "config", "eirel", "evals", "judges"}
+# Pipelines act on their exit codes, in which 1 is a decision. Python would also exit with 1 on a fault.
+DECIDING_COMMANDS = {"rank", "versus"}
 
 
 def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        run(arguments)
+    except (Exception, SystemExit) as error:
+        is_message = isinstance(error, SystemExit) and isinstance(error.code, str)
+        if DECIDING_COMMANDS.isdisjoint(arguments[:1]) or not (is_message or isinstance(error, Exception)):
+            raise
+        print(error if is_message else traceback.format_exc(), file=sys.stderr)
+        sys.exit(2)
+
+
+def run(arguments: list[str]) -> None:
     refuse_shared_environment()
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Imported late, so that a clash is reported before it breaks an import.
     from django.core.management import execute_from_command_line  # noqa: PLC0415
 
-    execute_from_command_line([sys.argv[0], *(sys.argv[1:] if arguments is None else arguments)])
+    execute_from_command_line([sys.argv[0], *arguments])
 
 
 def serve() -> None:

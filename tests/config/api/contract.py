@@ -51,7 +51,7 @@ class Operation:
         """Sends the documented example, about the things that the world holds."""
         parameters = self.described["parameters"]
         query = {each["name"]: each["example"] for each in parameters if each["in"] == "query" and "example" in each}
-        path = self.path.format_map(world.ids | (ids or {}))
+        path = world.address(self.path, ids)
         return (client or world.http).request(
             self.method, path, params=query, json=body or self.example, headers=headers
         )

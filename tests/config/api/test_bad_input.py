@@ -36,22 +36,22 @@ def fields_of(value, prefix=""):
 
 BAD_FIELDS = [
     (EVAL, "segment", [NUL, SURROGATE, "7"]),
-    (EVAL, "bundle.question", [SURROGATE, "null", "NaN"]),
-    (EVAL, "bundle.answers.0", [SURROGATE, "null"]),
+    (EVAL, "bundle.question", ["null", "NaN"]),
+    (EVAL, "bundle.answers.0", ["null"]),
     (EVAL, "bundle.answers", ["[]", '["a", "b"]', '"a"']),
-    (EVAL, "bundle.conversation_recent", [r'[{"\ud800": "a"}]', f'[{{"a": {SURROGATE}}}]']),
-    (EVAL, "expected_answer", ['""', SURROGATE]),
+    (EVAL, "bundle.conversation_recent", ['[{"a": 1}]']),
+    (EVAL, "expected_answer", ['""']),
     (EVAL, "panel", [*NOT_FINITE, HUGE, "1.5"]),
     ("/v1/judge/multi", "applicable_metrics", ['["unknown"]']),
     ("/v1/judge/pairwise", "bundle.answers", ['["a"]']),
-    ("/v1/judge/task", "baseline_answer", [SURROGATE]),
+    ("/v1/judge/task", "baseline_answer", ["7"]),
     (COMPOSITE, "outcome", [NUL, SURROGATE, '"fine"']),
     (COMPOSITE, "latency_ms", [*NOT_FINITE, HUGE, "-1", '"nan"']),
     (COMPOSITE, "pairwise_preference_score", [*NOT_FINITE, "1.01"]),
     (BATCHES, "role", [NUL, SURROGATE, '"unknown"']),
     (BATCHES, "items", ["[]", "{}"]),
     (BATCHES, "items.1.item_id", [NUL, SURROGATE, HUGE]),
-    (BATCHES, "items.1.bundle.question", [SURROGATE]),
+    (BATCHES, "items.1.bundle.question", ["7"]),
     (BATCHES, "items.1.cost_usd", NOT_FINITE),
     (CLAIM, "k", [*NOT_FINITE, "0", "true", '"5"']),
     (CLAIM, "strategy", [SURROGATE, '"best"']),
@@ -100,6 +100,21 @@ def test_no_value_in_any_field_breaks_the_contract(world, operation):
             response = post(world, operation.path, with_field(body, field, raw))
             assert response.status_code < 500, (field, raw)
             operation.check(response)
+
+
+@pytest.mark.parametrize(
+    ("path", "field"),
+    [
+        (EVAL, "bundle.answers.0"),
+        (EVAL, "expected_answer"),
+        ("/v1/judge/multi", "bundle.question"),
+        ("/v1/judge/task", "baseline_answer"),
+        (COMPOSITE, "candidate_response"),
+        (BATCHES, "items.1.bundle.question"),
+    ],
+)
+def test_half_an_emoji_is_judged(world, path, field):
+    assert post(world, path, with_field(Operation("POST", path).example, field, SURROGATE)).is_success
 
 
 def test_nul_in_judged_text_is_kept(world):

@@ -107,9 +107,10 @@ def test_each_subjects_documents_are_as_documented(world, route, filled):
 
 def test_the_results_of_every_role_are_as_documented(world):
     operation = Operation("GET", "/v1/judge/batches/{id}/results")
-    for batch in world.batches.values():
+    for role, batch in world.batches.items():
         lines = operation.check(operation.send(world, world.token(), {"id": batch}))
-        assert ["error" in line for line in lines] == [False, False, True]
+        # These two fail closed: content that stops the judge gets a result.
+        assert ["error" in line for line in lines] == [False, False, role not in {"multi", "task"}]
 
 
 @pytest.mark.parametrize(

@@ -91,11 +91,17 @@ class World:
         self.service.wait_until_ready()
         for batch in self.batches.values():
             wait_for(lambda batch=batch: self.get(f"/v1/judge/batches/{batch}")["status"] == "done", what="a batch")
+        self.version = next(each["id"] for each in self.get(f"{API}/evals/versions")["versions"] if each["in_use"])
         self.ids = {
             "id": self.batches["task"],
             "name": RUBRIC["name"],
             "subject": self.subjects["promoted"],
         }
+
+    def address(self, path, ids=None):
+        """The path, about things that exist. Its `{id}` is a batch's unless it is under another kind of thing."""
+        own = {"id": self.version} if "/versions/" in path else {}
+        return path.format_map(self.ids | own | (ids or {}))
 
     def token(self, name="admin"):
         return {"Authorization": f"Bearer {self.tokens[name]}"}
