@@ -35,6 +35,7 @@ MENU = {
         "Leases": "annotation_lease_changelist",
     },
     "Set-up": {
+        "Versions": "versions",
         "Rubric judges": "judges_rubric_changelist",
         "Metrics": "judges_metric_changelist",
         "Webhooks": "evals_webhook_changelist",

@@ -6,6 +6,7 @@ from typing import Any
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from evals.console import annotators, files, overview, subject
+from judges.admin import versions
 
 PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("", overview.front_page, "index"),
@@ -13,6 +14,9 @@ PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("subjects/<slug:subject_id>/", subject.subject_page, "subject"),
     ("subjects/<slug:subject_id>/validate/", subject.validate_now, "validate"),
     ("subjects/<slug:subject_id>/disagreements/", subject.disagreements_page, "disagreements"),
+    ("versions/", versions.versions_page, "versions"),
+    ("versions/<slug:version_id>/", versions.version_page, "version"),
+    ("versions/<slug:version_id>/use/", versions.use_version, "use_version"),
     ("annotators/", annotators.annotators_page, "annotators"),
     # The CSRF check reads the body, which may be huge here, so it runs after the check of the caller.
     ("files/", csrf_exempt(csrf_protect(files.files_page)), "files"),
