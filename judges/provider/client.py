@@ -6,6 +6,7 @@ import logging
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from typing import Any
 
 import aiohttp
@@ -13,19 +14,32 @@ import httpx2
 import openai
 import orjson
 from django.conf import settings
+from openai._models import FinalRequestOptions
 
 from judges.provider.complaints import Complaint
 from judges.provider.failures import JudgeFailure
 from judges.provider.prices import Price, configured_prices, listed_prices
+from judges.provider.transport import Request, Transport
 
 logger = logging.getLogger(__name__)
 
 PRICE_REFRESH_SECONDS = 3600
 PRICE_RETRY_SECONDS = 60
 FIRST_PRICES_SECONDS = 1
+NO_BODY = {"content": None}
 
 
 class _Sdk(openai.AsyncOpenAI):
+    @cached_property
+    def _built(self) -> dict[str, httpx2.Request]:
+        return {}
+
+    def _build_request(self, options: FinalRequestOptions, *, retries_taken: int = 0) -> httpx2.Request:
+        """The SDK works out the same address and headers for each call. Once is enough."""
+        if options.url not in self._built:
+            self._built[options.url] = Request(super()._build_request(options.model_copy(update=NO_BODY)), None)
+        return Request(self._built[options.url], options.content)
+
     @property
     def default_headers(self) -> dict[str, Any]:
         """Without the SDK's telemetry, and without what OPENAI_* variables hold for another host."""
@@ -45,13 +59,13 @@ class Client:
             # Left empty, the SDK would send OPENAI_API_KEY to this host.
             api_key=settings.JUDGE_API_KEY or "none",
             max_retries=0,
-            timeout=httpx2.Timeout(None, connect=10),
-            http_client=openai.DefaultAioHttpClient(
-                limits=httpx2.Limits(max_connections=connections, keepalive_expiry=30)
-            ),
+            timeout=None,
+            http_client=Transport(base, connections),
         )
-        # Given whole, it saves the SDK from joining it on each call.
-        self._completions_url = f"{base.rstrip('/')}/chat/completions{mark}{query}"
+        # The SDK sends no idempotency key, but without one it would draw a new one for each call.
+        self._completion = FinalRequestOptions(
+            method="post", url=f"{base.rstrip('/')}/chat/completions{mark}{query}", idempotency_key="unused"
+        )
         self._models_url = f"{base.rstrip('/')}/models{mark}{query}"
         self._configured_prices = configured_prices(settings.JUDGE_PRICING_JSON)
         self._listed_prices: dict[str, Price] = {}
@@ -62,9 +76,8 @@ class Client:
     async def complete(self, request: dict[str, Any]) -> Any:
         """Returns the body of a 200, whatever it holds."""
         try:
-            response = await self._sdk.post(
-                self._completions_url, content=orjson.dumps(request), cast_to=httpx2.Response
-            )
+            options = self._completion.model_copy(update={"content": orjson.dumps(request)})
+            response = await self._sdk.request(httpx2.Response, options)
             return json.loads(response.content)
         except openai.APIStatusError as error:
             complaint = Complaint.read(error.status_code, error.body, request["messages"][-1]["content"])
