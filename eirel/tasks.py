@@ -1,8 +1,9 @@
+from contextlib import suppress
 from typing import Any
 
 from celery import shared_task
 from celery.signals import task_prerun, worker_shutdown, worker_shutting_down
-from django.db import close_old_connections
+from django.db import Error, close_old_connections
 
 from eirel.db import heartbeats
 from eirel.db.group_writer import forget_old_writers
@@ -28,4 +29,5 @@ def wind_down(**_: Any) -> None:
 
 @worker_shutdown.connect
 def stop_heartbeat(**_: Any) -> None:
-    heartbeats.stop(heartbeats.WORKER)
+    with suppress(Error):  # It also lapses by itself.
+        heartbeats.stop(heartbeats.WORKER)

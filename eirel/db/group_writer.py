@@ -24,6 +24,8 @@ Row = TypeVar("Row")
 Receipt = TypeVar("Receipt")
 
 MAX_GROUP = 500
+WORTHWHILE_GROUP = 32
+TURNS_BETWEEN_ROWS = 6
 RETRY_SECONDS = 0.25
 PROGRESS_KEPT = timedelta(days=365)
 
@@ -89,6 +91,7 @@ class GroupWriter(Generic[Row, Receipt]):
 
     async def _flush(self) -> None:
         while self._waiting:
+            await self._gather()
             await self._take_group()
             if group := self._committing:
                 self._busy_since = time.monotonic()
@@ -96,6 +99,14 @@ class GroupWriter(Generic[Row, Receipt]):
                 self._committing = []
                 for waiting, receipt in zip(group, receipts, strict=True):
                     waiting.settle(receipt)
+
+    async def _gather(self) -> None:
+        """A commit costs as much as twenty rows. So it waits while rows keep coming, but never for the clock."""
+        before = 0
+        while before < len(self._waiting) < WORTHWHILE_GROUP:
+            before = len(self._waiting)
+            for _ in range(TURNS_BETWEEN_ROWS):
+                await asyncio.sleep(0)
 
     async def _take_group(self) -> None:
         self._committing = [self._waiting.popleft() for _ in range(min(MAX_GROUP, len(self._waiting)))]

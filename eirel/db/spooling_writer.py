@@ -50,6 +50,10 @@ class SpoolingWriter(GroupWriter[Row, Receipt]):
     def is_stalled(self) -> bool:
         return self.stalled_seconds > STALL_SECONDS
 
+    @property
+    def is_replaying(self) -> bool:
+        return self._replayer is not None and not self._replayer.done()
+
     async def store(self, row: Row, size: int, seconds: float = STALL_SECONDS) -> Receipt | None:
         """Returns None if the database did not take the row within `seconds`. It is then in the spool."""
         committed = self.submit(row, size)
@@ -84,7 +88,7 @@ class SpoolingWriter(GroupWriter[Row, Receipt]):
     def replay(self) -> None:
         """Starts to store what is in the spool, whichever process left it."""
         self._may_hold_rows = True
-        if self._replayer is None or self._replayer.done():
+        if not self.is_replaying:
             self._replayer = asyncio.create_task(self._replay())
 
     async def stop(self) -> int:

@@ -13,8 +13,9 @@ from eirel.values.documents import Document
 from eirel.values.problems import Problem
 from eirel.web.operations import Json, Operation
 from eirel.web.views import LoopView
-from judges.definitions.versions import is_embedded
+from judges.definitions.environment import is_embedded
 from judges.grading import live
+from judges.grading.current import current_judge
 
 RUBRIC_VERSION = "eval_judge_v1"
 DATABASE_SECONDS = 2
@@ -38,7 +39,8 @@ class HealthView(LoopView):
     @Operation("Health", "read_health", "Check that the process is up")
     async def get(self, request: HttpRequest) -> Json[Health]:
         """It needs no database."""
-        return Json({"status": "ok", "judge_model": settings.JUDGE_MODEL, "rubric_version": RUBRIC_VERSION})
+        model = (await current_judge("eval")).version.model
+        return Json({"status": "ok", "judge_model": model, "rubric_version": RUBRIC_VERSION})
 
 
 class ReadyView(LoopView):

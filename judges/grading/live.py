@@ -1,19 +1,25 @@
 """Answers a call while its caller waits."""
 
 import asyncio
+import logging
 from typing import Any
 
 from django.conf import settings
+from django.db import Error
 
 from eirel.db.spool import Spool
 from eirel.db.spooling_writer import STALL_SECONDS, SpoolingWriter
-from eirel.runtime.event_loop import off_loop_if_large
+from eirel.db.sql import first_line
+from eirel.runtime.event_loop import in_database_thread, off_loop_if_large
 from eirel.runtime.processes import report_lost
 from judges import ledger
+from judges.definitions.choices import note_environment
 from judges.grading.calls import JudgeCall
 from judges.grading.responses import respond
 from judges.grading.spooled import decode_records, encode_records, size_of
 from judges.provider.asking import TimeLimit, close_provider, warm_up
+
+logger = logging.getLogger(__name__)
 
 writer = SpoolingWriter(ledger.store_each, Spool("calls"), encode_records, decode_records)
 _in_flight: set[asyncio.Task[dict[str, Any]]] = set()
@@ -41,9 +47,18 @@ def calls_in_flight() -> int:
     return len(_in_flight)
 
 
+async def start_judging() -> None:
+    """For the start of a web process or a worker."""
+    try:
+        await in_database_thread(note_environment)
+    except Error as error:
+        logger.warning("Could not record the judges' settings. %s", first_line(error))
+    await warm_up()
+
+
 async def start() -> None:
     writer.replay()
-    await warm_up()
+    await start_judging()
 
 
 async def finish_calls() -> None:

@@ -1,10 +1,9 @@
 """Writes a chat request, and learns which parameters a model will not take."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
-
-from django.conf import settings
 
 from judges.provider.complaints import Complaint
 from judges.provider.replies import Reply
@@ -29,8 +28,8 @@ class Wording:
     user: str
     schema: dict[str, Any]
     temperature: float
-    max_tokens: int = field(default_factory=lambda: settings.JUDGE_MAX_TOKENS)
-    extra_body: dict[str, Any] = field(default_factory=lambda: settings.JUDGE_EXTRA_BODY)
+    max_tokens: int
+    extra_body: Mapping[str, Any]
     tokens_factor: int = 1
     # What the model's context leaves for the reply, once the provider has said so.
     room: float = math.inf
@@ -87,7 +86,7 @@ class Dialect:
             request["temperature"] = wording.temperature
         if response_format["type"] not in refused:
             request["response_format"] = response_format
-        return request | wording.extra_body
+        return {**request, **wording.extra_body}
 
     def adapt(self, wording: Wording, request: dict[str, Any], complaint: Complaint) -> bool:
         """Returns whether this question would now be put differently. No other is, until `remember`."""

@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from tests.rig.provider import verdict
+from tests.rig.servers import wait_for
 from tests.rig.service import eval_request
 
 CALLS = 40
@@ -55,3 +56,16 @@ def test_where_the_disk_fails_too_the_stop_says_how_many_were_lost(judged, provi
         ask_all(judged)
         assert server.terminate() == 1
     assert f"The verdicts of {CALLS} calls were lost." in judged.log
+
+
+def test_a_stopping_worker_keeps_its_batch_results_too(judged, provider):
+    provider.script(verdict(delay=2))
+    server = judged.serve()
+    batch = judged.post("/v1/judge/batches", {"role": "task", "items": [eval_request(str(n)) for n in range(CALLS)]})
+    wait_for(lambda: provider.calls == 2 * CALLS)
+    with write_lock(judged):
+        assert server.terminate() == 0
+    judged.serve()
+    wait_for(lambda: judged.get(f"/v1/judge/batches/{batch['id']}")["done"] == CALLS)
+    assert provider.calls == 2 * CALLS
+    assert judged.sql("SELECT COUNT(*) FROM judges_verdict") == [(4 * CALLS,)]

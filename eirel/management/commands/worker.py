@@ -5,8 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from celery.exceptions import SecurityWarning
+from django.core.management import CommandError
 
-from eirel.runtime.processes import stop_with_parent
+from eirel.runtime.processes import loss_listeners, stop_with_parent
 from eirel.terminal import commands
 
 
@@ -23,4 +24,10 @@ class Command(commands.Command):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # The worker accepts no pickles, and has the same rights as the web server beside it.
         warnings.filterwarnings("ignore", category=SecurityWarning)
-        import_module("config.celery").app.start(["--quiet", *self.celery_arguments])
+        losses: list[int] = []
+        loss_listeners.append(losses.append)
+        try:
+            import_module("config.celery").app.start(["--quiet", *self.celery_arguments])
+        finally:
+            if losses:
+                raise CommandError(f"The verdicts of {sum(losses)} batch items were lost. They will be judged again.")
