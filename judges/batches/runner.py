@@ -9,13 +9,13 @@ import time
 import orjson
 from django.db import Error
 
-from eirel.db.group_writer import GroupWriter
 from eirel.db.sql import first_line
 from eirel.runtime.event_loop import in_database_thread
 from eirel.runtime.wakeups import shutting_down
 from eirel.values.problems import Problem
 from eirel.web.errors import as_problem
 from judges.batches import store
+from judges.batches.spooled import writer
 from judges.grading.background import pausing_failure
 from judges.grading.calls import Judge, JudgeCall, find_judge
 from judges.grading.dispatch import POLL_SECONDS, drive
@@ -27,8 +27,6 @@ logger = logging.getLogger(__name__)
 RENEW_SECONDS = store.LEASE.total_seconds() / 4
 
 Work = tuple[store.Leased, JudgeCall | Problem, threading.Event]
-
-_writer = GroupWriter(store.finish)
 
 
 class Runner:
@@ -46,7 +44,8 @@ class Runner:
             keeper.cancel()
 
     def take(self, count: int) -> list[Work]:
-        if shutting_down.is_set():
+        # An item whose result is still on disk would be paid for twice.
+        if shutting_down.is_set() or writer.is_replaying:
             return []
         try:
             leased = store.lease(self.worker, count)
@@ -93,7 +92,7 @@ class Runner:
             finished.call = as_problem(error)
         if pausing_failure(finished.gradings) and not item.is_probe:
             stop.set()
-        await _writer.submit(finished)
+        await writer.submit(finished)
         self.held.discard(item.pk)
 
     async def keep_leases(self) -> None:
@@ -101,6 +100,8 @@ class Runner:
         renewed = time.monotonic()
         while True:
             await asyncio.sleep(POLL_SECONDS)
+            if shutting_down.is_set() and writer.is_stalled:
+                await writer.spill()
             stops = dict(self.stops)
             try:
                 active = set() if shutting_down.is_set() else await in_database_thread(store.still_active, [*stops])
