@@ -1,24 +1,76 @@
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import orjson
 from django.contrib import admin
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.html import format_html, format_html_join
 
 from eirel.admin.base import ReadOnlyAdmin, table
 from eirel.admin.cells import absent, badge, code, column, dollars, excerpt, link, meter, when
 from eirel.admin.listing import Choice
+from judges import ledger
 from judges.batches import control
 from judges.batches.results import result_lines
+from judges.composite.pass_marks import PASS_MARKS
 from judges.models import Batch, BatchItem
 
-MAX_FAILURES_SHOWN = 50
+ITEMS_SHOWN = 50
 TONES = {"running": "busy", "paused": "warn", "done": "good"}
-FAILURE_COLUMNS = (
-    column("Index", lambda item: item.position),
-    column("Item", lambda item: item.item_id or absent("no tag")),
-    column("Error", lambda item: excerpt(orjson.loads(item.result).get("error", {}).get("detail", ""), 300)),
+REFRESH_SECONDS = {"queued": 3, "running": 3, "paused": 15}
+LABEL_KEYS = ("outcome", "winner", "label")
+
+
+class ItemLine(NamedTuple):
+    row: BatchItem
+    result: dict[str, Any]
+    # In the ledger, once it has been judged.
+    item_pk: int | None
+
+
+def item_lines(rows: Iterable[BatchItem]) -> list[ItemLine]:
+    results = [(row, orjson.loads(row.result or "{}")) for row in rows]
+    req_ids = [result.get("eval", result).get("req_id") for _, result in results]
+    items = ledger.find_items(filter(None, req_ids))
+    pks = [items[req_id].pk if req_id in items else None for req_id in req_ids]
+    return [ItemLine(*pair, pk) for pair, pk in zip(results, pks, strict=True)]
+
+
+def item_link(line: ItemLine) -> str:
+    name = excerpt(line.row.item_id, 40)
+    return link(name or "Open", "judges_item_change", line.item_pk) if line.item_pk else name or absent("no tag")
+
+
+def item_result(line: ItemLine) -> str:
+    result = line.result
+    if not result:
+        return absent("not judged")
+    if "error" in result:
+        return format_html("{} {}", badge("failed", "bad"), excerpt(result["error"].get("detail", ""), 300))
+    parts = [part for name in ("eval", "multi", "pairwise") if (part := result.get(name))] or [result]
+    said = [part[key] for part in parts for key in LABEL_KEYS if key in part and not part["abstained"]]
+    said += [
+        f"{metric} {part[metric]['score']:g}"
+        for part in parts
+        for metric in PASS_MARKS
+        if part.get(metric) and metric not in part["abstained"]
+    ]
+    said += [f"no verdict on {metric}" for part in parts for metric in part["abstained"]]
+    return ", ".join(said + ([f"composite {result['composite']['composite']:.2f}"] if "composite" in result else []))
+
+
+ITEM_COLUMNS = (
+    column("Index", lambda line: line.row.position),
+    column("Item", item_link),
+    column("Candidate", lambda line: excerpt(line.row.candidate, 40)),
+    column("Result", item_result),
 )
+
+
+def version_links(batch: Batch) -> str:
+    return format_html_join(" ", "{}", ([link(code(each), "version", each)] for each in batch.versions))
 
 
 def status(batch: Batch) -> str:
@@ -49,6 +101,7 @@ class BatchAdmin(ReadOnlyAdmin):
     )
     details = (
         column("Owner", lambda batch: batch.owner or absent("nobody")),
+        column("Versions", version_links),
         column("Results", lambda batch: link("Download as JSON Lines", "judges_batch_results", batch.id)),
     )
 
@@ -62,8 +115,15 @@ class BatchAdmin(ReadOnlyAdmin):
         return Batch.objects.select_related("owner")
 
     def row_context(self, row: Batch) -> dict[str, Any]:
-        failed = row.items.filter(state=BatchItem.State.FAILED).defer("request").order_by("position")
-        return {"title": row.id, "failures": table(FAILURE_COLUMNS, list(failed[:MAX_FAILURES_SHOWN]))}
+        return {"title": row.id, "refresh": REFRESH_SECONDS.get(row.status)}
+
+    def page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
+        rows = context["row"].items.defer("request").order_by("position")
+        if only_failed := bool(request.GET.get("failed")):
+            rows = rows.filter(state=BatchItem.State.FAILED)
+        page = Paginator(rows, ITEMS_SHOWN).get_page(request.GET.get("page"))
+        items = table(ITEM_COLUMNS, item_lines(page))
+        return super().page(request, template, **context, items=items, page=page, only_failed=only_failed)
 
     def results(self, batch: Batch) -> StreamingHttpResponse:
         headers = {"Content-Disposition": f'attachment; filename="{batch.id}.jsonl"'}

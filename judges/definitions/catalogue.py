@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
+from statistics import mode
 
+import orjson
 from django.db.models import Min, Q
 
 from eirel.values.problems import NotFound
 from judges.definitions.subjects import SubjectKey
 from judges.definitions.versions import JudgeVersion
-from judges.models import Subject
+from judges.models import Subject, Verdict
 from judges.models.definitions import Version
 
 # The author of a version that follows from the settings.
@@ -52,15 +54,20 @@ def as_stored(version: JudgeVersion) -> JudgeVersion:
 
 def _as_new(version: JudgeVersion) -> JudgeVersion:
     """0.1.0 stored no endpoint, so its subjects are taken to be of the first one that is used afterwards."""
-    is_panel_of_one_model = len(version.models) > 1 and len(set(version.models)) == 1
-    if not version.endpoint or version.cascade or is_panel_of_one_model:
+    if not version.endpoint or version.cascade:
         return version
     old = replace(version, keeps_old_subjects=True)
-    if Subject.objects.filter(_at(old)).exists():
-        first = Version.objects.exclude(endpoint="").order_by("created_at").values_list("endpoint", flat=True).first()
-        if first in {None, version.endpoint}:
-            return old
-    return version
+    subject_ids = list(Subject.objects.filter(_at(old)).values_list("id", flat=True))
+    if not subject_ids:
+        return version
+    first = Version.objects.exclude(endpoint="").order_by("created_at").values_list("endpoint", flat=True).first()
+    return old if first in {None, version.endpoint} and _usual_panel(subject_ids) == len(version.models) else version
+
+
+def _usual_panel(subject_ids: list[str]) -> int:
+    """In 0.1.0, the panels of one model shared their subjects with its single vote."""
+    votes = Verdict.objects.filter(subject__in=subject_ids).order_by("-id").values_list("votes", flat=True)[:500]
+    return mode([len(orjson.loads(each)) if each else 1 for each in votes] or [1])
 
 
 def remember(version: JudgeVersion, author: str = ENVIRONMENT, parent: JudgeVersion | None = None) -> JudgeVersion:

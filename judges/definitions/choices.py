@@ -15,6 +15,7 @@ from eirel.accounts.audit import audit
 from eirel.values.problems import Problem
 from judges.definitions import catalogue
 from judges.definitions.catalogue import COORDINATES, Listed, as_stored, coordinates_of, remember
+from judges.definitions.declarations import scale_of
 from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
 from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind
 from judges.definitions.versions import MAX_PANEL, JudgeVersion
@@ -33,9 +34,22 @@ class CannotRun(Problem):
             cause = "is known only by its verdicts, so it cannot be run here"
         elif version.endpoint and version.endpoint != endpoint():
             cause = f"belongs to {version.endpoint}. Point EIREL_EVAL_JUDGE_BASE_URL there to run it"
+        elif dropped := dropped_labels(version):
+            cause = f"gives the label {dropped[0]!r}, which its metric no longer has"
         else:
             cause = "needs the rules of another release"
         super().__init__(409, "conflict", f"The version {version.id} {cause}.")
+
+
+def dropped_labels(version: JudgeVersion) -> list[str]:
+    if not version.rubric or (scale := scale_of(version.rubric.metric)).is_graded:
+        return []
+    return [label for label in version.rubric.labels if label not in scale.labels]
+
+
+def check_runs(version: JudgeVersion) -> None:
+    if not version.runs_at(endpoint()) or dropped_labels(version):
+        raise CannotRun(version)
 
 
 def rubric_version(rubric: Rubric) -> JudgeVersion:
@@ -121,7 +135,7 @@ def use(version: JudgeVersion, actor: str) -> None:
     environments = [digest for digest, host in endpoints.items() if version.runs_at(host)]
     if version.is_outside and version.judge_id not in kinds_by_judge_id():
         environments = [ANYWHERE]
-    if not environments:
+    if not environments or dropped_labels(version):
         raise CannotRun(version)
     remember(version, "" if version.is_outside else catalogue.ENVIRONMENT)
     pick = {"version_id": version.id, "author": actor, "at": timezone.now()}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F
 
 from eirel.accounts.audit import audit
 from eirel.db.sql import take_turns
@@ -13,7 +14,7 @@ from judges.definitions.choices import in_use, kinds_by_judge_id, rubric_version
 from judges.definitions.declarations import declare
 from judges.definitions.ready import READY_RUBRICS
 from judges.definitions.versions import JudgeVersion
-from judges.models import Metric, Rubric
+from judges.models import Batch, Item, Metric, Rubric, Verdict
 from judges.models.definitions import Choice
 
 __all__ = ["kinds_by_judge_id"]
@@ -35,12 +36,38 @@ def save_rubric(
     parent = in_use(rubric_version(earlier)) if earlier else None
     rubric.save()
     declare(rubric.metric, rubric.labels, rubric.for_pairs, bounds=rubric.bounds, nominal=nominal, meanings=meanings)
+    if earlier:
+        _take_back_labels(earlier)
     version = remember(rubric_version(rubric), actor, parent)
     Choice.objects.filter(judge_id=version.judge_id).delete()
     audit(actor, "rubric_saved", name=rubric.name, prompt_sha=version.kind.prompt_sha, version=version.id)
     if parent and parent.id != version.id:
         settle()
     return version
+
+
+def _take_back_labels(earlier: Rubric) -> None:
+    """A label that an edit has dropped leaves the metric too, unless something stored or running may hold it."""
+    metric = Metric.objects.filter(name=earlier.metric).first()
+    running = Batch.objects.filter(role__in=[earlier.name, f"rubric/{earlier.name}"], done__lt=F("total"))
+    if not metric or metric.scale.is_graded or running.exclude(status=Batch.Status.DONE).exists():
+        return
+    offered = {
+        label
+        for labels in Rubric.objects.filter(metric=metric.name).values_list("labels", flat=True)
+        for label in labels
+    }
+    unused = {
+        label
+        for label in set(earlier.labels) - offered
+        if not Verdict.objects.filter(subject__metric=metric.name, label=label).exists()
+        and not Item.objects.filter(labels__metric=metric.name, labels__label=label).exists()
+    }
+    # A metric that no rubric uses any more is left as it is.
+    if unused and offered:
+        metric.labels = [label for label in metric.labels if label not in unused]
+        metric.meanings = {label: meaning for label, meaning in metric.meanings.items() if label not in unused}
+        metric.save()
 
 
 def find_rubric(name: str) -> Rubric | None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from eirel.values.problems import Invalid, NotFound
 from judges.definitions.catalogue import remember
-from judges.definitions.choices import CannotRun, find_version, in_use, rubric_version
-from judges.definitions.environment import configured, endpoint, with_panel
+from judges.definitions.choices import check_runs, find_version, in_use, rubric_version
+from judges.definitions.environment import configured, with_panel
 from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind
 from judges.definitions.rubrics import find_rubric
 from judges.definitions.versions import JudgeVersion
@@ -88,8 +88,7 @@ class Judge:
                 raise Invalid(f"version: {unknown.detail}") from None
             if version.judge_id not in versions:
                 raise Invalid(f"version: {version.id} is one of {version.judge_id}, not of {' or '.join(versions)}")
-            if not version.runs_at(endpoint()):
-                raise CannotRun(version)
+            check_runs(version)
             versions[version.judge_id] = version
         return Judge(self.shape, versions)
 
