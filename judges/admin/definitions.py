@@ -34,6 +34,10 @@ class LabelsField(forms.CharField):
         return [label for label in labels if label]
 
 
+def _meanings(rubric: Rubric) -> dict[str, str]:
+    return rubric.terms(rubric.known_scale()).meanings
+
+
 class RubricForm(forms.ModelForm):
     labels = LabelsField(required=False, help_text="One to a line, or with commas: pass, fail. Numbers make it graded.")
     meanings = forms.CharField(
@@ -49,7 +53,7 @@ class RubricForm(forms.ModelForm):
         self.fields["name"].disabled = self.instance.pk is not None
         if self.instance.pk:
             cast(LabelsField, self.fields["labels"]).kept = self.instance.labels
-            self.initial["meanings"] = "\n".join(f"{k}: {v}" for k, v in self.instance.terms().meanings.items())
+            self.initial["meanings"] = "\n".join(f"{k}: {v}" for k, v in _meanings(self.instance).items())
 
     def clean_meanings(self) -> dict[str, str]:
         lines = [line.partition(":") for line in self.cleaned_data["meanings"].splitlines() if line.strip()]
@@ -91,7 +95,7 @@ class RubricAdmin(ConsoleAdmin):
     )
 
     def save_model(self, request: HttpRequest, obj: Rubric, form: Any, change: bool) -> None:
-        meanings = dict.fromkeys(obj.terms().meanings if "meanings" in form.changed_data else (), "")
+        meanings = dict.fromkeys(_meanings(obj) if "meanings" in form.changed_data else (), "")
         save_rubric(obj, request.user.get_username(), meanings=meanings | form.cleaned_data["meanings"])
 
 

@@ -74,7 +74,7 @@ class RubricJudges(Document):
 
 
 def describe_rubric(rubric: Rubric) -> RubricJudge:
-    version, terms = as_stored(rubric_version(rubric)), rubric.terms()
+    version, terms = as_stored(rubric_version(rubric)), rubric.terms(rubric.known_scale())
     return {
         "name": rubric.name,
         "metric": rubric.metric,

@@ -1,6 +1,6 @@
 """The stored versions, and the subjects that they stand behind."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -42,14 +42,23 @@ def _at(each: JudgeVersion | Subject | SubjectKey) -> Q:
     return Q(**dict(zip(COORDINATES, coordinates_of(each), strict=True)))
 
 
+def all_stored(version_ids: Iterable[str]) -> dict[str, JudgeVersion]:
+    rows = Version.objects.filter(id__in=list(version_ids)).values_list("id", "definition")
+    return {version_id: _read(text) for version_id, text in rows}
+
+
 def stored(version_id: str) -> JudgeVersion | None:
-    text = Version.objects.filter(id=version_id).values_list("definition", flat=True).first()
-    return _read(text) if text else None
+    return all_stored([version_id]).get(version_id)
+
+
+def each_as_stored(versions: Sequence[JudgeVersion]) -> list[JudgeVersion]:
+    """Each version with the subjects that it has in this database. It writes nothing."""
+    known = all_stored(version.id for version in versions)
+    return [known.get(version.id) or _as_new(version) for version in versions]
 
 
 def as_stored(version: JudgeVersion) -> JudgeVersion:
-    """The version with the subjects that it has in this database. It writes nothing."""
-    return stored(version.id) or _as_new(version)
+    return each_as_stored([version])[0]
 
 
 def _as_new(version: JudgeVersion) -> JudgeVersion:
@@ -112,6 +121,12 @@ def listed_versions(unstored: Iterable[JudgeVersion] = ()) -> list[Listed]:
     outside = [Listed(outside_version(*row[:-1]), created_at=row[-1]) for row in seen if row[:-1] not in known]
     everything = [*listed.values(), *outside]
     return sorted(everything, key=lambda each: (each.version.judge_id, not each.created_at, each.created_at))
+
+
+def derived_outside(own: Iterable[str]) -> set[Coordinates]:
+    """Of the versions whose verdicts follow from an outside judge's. `own` are the judges that run here."""
+    texts = Version.objects.exclude(judge_id__in=list(own)).values_list("definition", flat=True)
+    return {coordinates_of(version) for version in map(_read, texts) if version.score_maps}
 
 
 def prompt_first_seen(prompt_sha: str, judge_id: str) -> datetime | None:

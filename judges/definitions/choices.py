@@ -5,7 +5,8 @@ environment that it was made in, so it says nothing to a process that runs with 
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
@@ -14,8 +15,8 @@ from django.utils import timezone
 from eirel.accounts.audit import audit
 from eirel.values.problems import Problem
 from judges.definitions import catalogue
-from judges.definitions.catalogue import COORDINATES, Listed, as_stored, coordinates_of, remember
-from judges.definitions.declarations import scale_of
+from judges.definitions.catalogue import Coordinates, Listed, each_as_stored, coordinates_of, remember
+from judges.definitions.declarations import all_scales, scale_of
 from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
 from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind
 from judges.definitions.versions import MAX_PANEL, JudgeVersion
@@ -53,54 +54,53 @@ def check_runs(version: JudgeVersion) -> None:
 
 
 def rubric_version(rubric: Rubric) -> JudgeVersion:
-    return configured(RubricKind(rubric.terms()), rubric.model)
+    return configured(RubricKind(rubric.terms(rubric.known_scale())), rubric.model)
 
 
 def configured_versions() -> list[JudgeVersion]:
-    return [*map(configured, BUILT_IN_KINDS.values()), *map(rubric_version, Rubric.objects.order_by("id"))]
+    rubrics = list(Rubric.objects.order_by("id"))
+    scales = all_scales() if rubrics else {}
+    own = [configured(RubricKind(rubric.terms(scales.get(rubric.metric))), rubric.model) for rubric in rubrics]
+    return [*map(configured, BUILT_IN_KINDS.values()), *own]
 
 
 def kinds_by_judge_id() -> dict[str, JudgeKind]:
     return {version.judge_id: version.kind for version in configured_versions()}
 
 
-def in_use(default: JudgeVersion) -> JudgeVersion:
-    """Takes the version that the environment describes."""
-    picks = Choice.objects.filter(judge_id=default.judge_id, environment=environment_digest())
-    picked = picks.values_list("version_id", flat=True).first()
-    version = catalogue.stored(picked) if picked else None
-    return version if version and version.runs_at(endpoint()) else as_stored(default)
+def each_in_use(defaults: Sequence[JudgeVersion]) -> list[JudgeVersion]:
+    """Takes the versions that the environment describes."""
+    picks = Choice.objects.filter(judge_id__in=[each.judge_id for each in defaults], environment=environment_digest())
+    picked = catalogue.all_stored(picks.values_list("version_id", flat=True)).values()
+    runnable = {version.judge_id: version for version in picked if version.runs_at(endpoint())}
+    return [runnable.get(version.judge_id, version) for version in each_as_stored(defaults)]
 
 
 def versions_in_use() -> dict[str, JudgeVersion]:
     """By judge id, outside judges included."""
-    own = {default.judge_id: in_use(default) for default in configured_versions()}
-    return _outside_in_use(own) | own
+    own = {version.judge_id: version for version in each_in_use(configured_versions())}
+    return _outside_in_use([*own]) | own
 
 
-def _outside_in_use(own: Iterable[str]) -> dict[str, JudgeVersion]:
+def _outside_in_use(own: list[str]) -> dict[str, JudgeVersion]:
     """The one that gave the latest verdict, or else a pick that no new version has come after."""
     latest = Verdict.objects.filter(subject=OuterRef("pk")).order_by("-id").values("id")[:1]
-    subjects = Subject.objects.exclude(judge_id__in=list(own)).annotate(latest=Subquery(latest))
+    subjects = list(Subject.objects.exclude(judge_id__in=own).annotate(latest=Subquery(latest)))
+    if not subjects:
+        return {}
+    derived = catalogue.derived_outside(own)
     found: dict[str, JudgeVersion] = {}
-    first_seen = {}
-    ours = {coordinates_of(pick.version) for pick in _outside_children()}
-    for *coordinates, at, _ in sorted(
-        subjects.values_list(*COORDINATES, "first_seen", "latest"), key=lambda row: row[-1] or 0
-    ):
-        if (key := tuple(coordinates)) not in ours:
-            found[key[0]] = catalogue.outside_version(*key)
-            first_seen[key] = min(at, first_seen.get(key, at))
-    for pick in Choice.objects.filter(environment=ANYWHERE):
-        is_outdated = any(key[0] == pick.judge_id and at > pick.at for key, at in first_seen.items())
-        if not is_outdated and (version := catalogue.stored(pick.version_id)):
-            found[pick.judge_id] = version
-    return found
-
-
-def _outside_children() -> list[Listed]:
-    """Their verdicts follow from another version's, so that new ones say nothing of what is in use."""
-    return [each for each in catalogue.listed_versions() if each.version.is_outside and each.version.score_maps]
+    first_seen: dict[Coordinates, datetime] = {}
+    for subject in sorted(subjects, key=lambda subject: subject.latest or 0):
+        if (key := coordinates_of(subject)) not in derived:
+            found[subject.judge_id] = catalogue.outside_version(*key)
+            first_seen[key] = min(subject.first_seen, first_seen.get(key, subject.first_seen))
+    picks = [
+        pick.version_id
+        for pick in Choice.objects.filter(environment=ANYWHERE)
+        if not any(key[0] == pick.judge_id and at > pick.at for key, at in first_seen.items())
+    ]
+    return found | {version.judge_id: version for version in catalogue.all_stored(picks).values()}
 
 
 def behind_subjects_in_use(subjects: Iterable[Subject]) -> dict[str, JudgeVersion]:
@@ -109,13 +109,13 @@ def behind_subjects_in_use(subjects: Iterable[Subject]) -> dict[str, JudgeVersio
     panels = [with_panel(version, size) for version in versions for size in range(1, MAX_PANEL + 1)]
     subjects = list(subjects)
     models = {(subject.judge_id, subject.model) for subject in subjects}
-    wanted = [as_stored(each) for each in panels if len(each.models) > 1 and (each.judge_id, each.model) in models]
+    wanted = each_as_stored([each for each in panels if len(each.models) > 1 and (each.judge_id, each.model) in models])
     by_coordinates = {coordinates_of(version): version for version in [*wanted, *versions]}
     return {each.id: version for each in subjects if (version := by_coordinates.get(coordinates_of(each)))}
 
 
 def all_versions() -> list[Listed]:
-    return catalogue.listed_versions(map(as_stored, configured_versions()))
+    return catalogue.listed_versions(each_as_stored(configured_versions()))
 
 
 def find_version(version_id: str) -> JudgeVersion:

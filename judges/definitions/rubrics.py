@@ -10,7 +10,7 @@ from eirel.accounts.audit import audit
 from eirel.db.sql import take_turns
 from eirel.values.problems import Invalid
 from judges.definitions.catalogue import remember
-from judges.definitions.choices import in_use, kinds_by_judge_id, rubric_version, settle
+from judges.definitions.choices import each_in_use, kinds_by_judge_id, rubric_version, settle
 from judges.definitions.declarations import declare
 from judges.definitions.ready import READY_RUBRICS
 from judges.definitions.versions import JudgeVersion
@@ -33,7 +33,7 @@ def save_rubric(
 ) -> JudgeVersion:
     """Stores a rubric that has passed `full_clean`, and puts it into use. Its earlier versions stay as they were."""
     earlier = Rubric.objects.filter(pk=rubric.pk).first()
-    parent = in_use(rubric_version(earlier)) if earlier else None
+    parent = each_in_use([rubric_version(earlier)])[0] if earlier else None
     rubric.save()
     declare(rubric.metric, rubric.labels, rubric.for_pairs, bounds=rubric.bounds, nominal=nominal, meanings=meanings)
     if earlier:

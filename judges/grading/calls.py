@@ -6,7 +6,7 @@ from typing import Any
 
 from eirel.values.problems import Invalid, NotFound
 from judges.definitions.catalogue import remember
-from judges.definitions.choices import check_runs, find_version, in_use, rubric_version
+from judges.definitions.choices import check_runs, find_version, each_in_use, rubric_version
 from judges.definitions.environment import configured, with_panel
 from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind
 from judges.definitions.rubrics import find_rubric
@@ -116,9 +116,10 @@ def configured_judge(name: str) -> Judge:
 def judge_in_use(name: str) -> Judge:
     """A built-in judge, or a rubric judge as NAME or rubric/NAME."""
     if name in BUILT_IN:
-        return configured_judge(name).each(in_use)
+        shape, kinds = BUILT_IN[name]
+        return _judge(shape, each_in_use([*map(configured, kinds)]))
     if rubric := find_rubric(name.removeprefix("rubric/")):
-        return _judge(RubricRequest, [in_use(rubric_version(rubric))])
+        return _judge(RubricRequest, each_in_use([rubric_version(rubric)]))
     raise NotFound(f"There is no judge named {name[:110]!r}. Use {', '.join(BUILT_IN)} or a rubric judge.")
 
 

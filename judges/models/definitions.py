@@ -92,8 +92,8 @@ class Rubric(models.Model):
         declared = Metric.objects.filter(name=self.metric).first()
         return BUILT_IN.get(self.metric) or (declared.scale if declared else None)
 
-    def terms(self) -> RubricTerms:
-        scale = self.known_scale() or Scale(self.metric, ())
+    def terms(self, known: Scale | None) -> RubricTerms:
+        scale = known or Scale(self.metric, ())
         # On a built-in metric, the rubric is there to say what the labels mean to it.
         meant = {} if self.metric in BUILT_IN else scale.meanings
         order = self.labels or sorted(meant, key=lambda label: number_in(label) or 0)
