@@ -15,7 +15,7 @@ from django.utils import timezone
 from eirel.accounts.audit import audit
 from eirel.values.problems import Problem
 from judges.definitions import catalogue
-from judges.definitions.catalogue import Coordinates, Listed, each_as_stored, coordinates_of, remember
+from judges.definitions.catalogue import Coordinates, Listed, coordinates_of, each_as_stored, remember
 from judges.definitions.declarations import all_scales, scale_of
 from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
 from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
+import orjson
 from pydantic import AfterValidator, Field
 
 from eirel.values.formats import json_text
@@ -28,7 +29,8 @@ def _checked(messages: list[Message]) -> list[Message]:
         if not isinstance(role := message.get("role"), str) or not role.strip():
             raise ValueError(f"turn {place} needs a role, such as user or assistant")
     try:
-        json_text({"messages": messages})
+        # Stored content has its keys sorted, and a turn must read the same from there.
+        messages = orjson.loads(orjson.dumps({"messages": messages}, option=orjson.OPT_SORT_KEYS))["messages"]
     except TypeError:
         raise ValueError("is nested too deeply, or holds too large a number") from None
     # An SDK's dump spells out every absent field, which must not make another item.

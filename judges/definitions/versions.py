@@ -122,7 +122,7 @@ class JudgeVersion:
         plain = plain if self.outside_prompt_sha is None else self.outside_prompt_sha
         if not (self.examples or self.score_maps):
             return plain
-        return _digest([plain, *self._example_blocks, self.score_maps])[:12]
+        return _digest([plain, *self._example_blocks, orjson.loads(self.text).get("score_maps")])[:12]
 
     @cached_property
     def eval_ver(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from eirel.values.problems import Invalid, NotFound
 from judges.definitions.catalogue import remember
-from judges.definitions.choices import check_runs, find_version, each_in_use, rubric_version
+from judges.definitions.choices import check_runs, each_in_use, find_version, rubric_version
 from judges.definitions.environment import configured, with_panel
 from judges.definitions.kinds import EVAL, MULTI, PAIRWISE, JudgeKind
 from judges.definitions.rubrics import find_rubric

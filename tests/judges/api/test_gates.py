@@ -34,8 +34,8 @@ def test_multi_fails_closed_and_records_no_verdict(server, model, cause):
     assert [scored[gate]["score"] for gate in GATES] == [0, 0]
     assert set(GATES) <= set(scored["abstained"])
     assert (scored["evidence"], reward(server, scored)) == ("reported", 0)
-    labels = f"SELECT DISTINCT label FROM judges_verdict JOIN judges_item i ON item_id = i.id WHERE req_id = '{scored['req_id']}'"
-    assert server.sql(labels) == [("",)]
+    item = f"SELECT id FROM judges_item WHERE req_id = '{scored['req_id']}'"
+    assert server.sql(f"SELECT DISTINCT label FROM judges_verdict WHERE item_id = ({item})") == [("",)]
 
 
 def test_one_null_score_closes_its_own_gate(server, model):

@@ -82,7 +82,9 @@ def test_a_call_keeps_its_origin_from_the_judge_and_from_the_items_id(server, mo
     first = call(server, "eval", bundle, candidate="system-one", case=7, metadata={"run": "nightly"})
     assert call(server, "eval", bundle, candidate="system-two")["req_id"] == first["req_id"]
     assert model.requests[0].raw == model.requests[1].raw
-    one, two = server.sql("SELECT candidate, \"case\", metadata FROM judges_call WHERE candidate LIKE 'system-%' ORDER BY id")
+    one, two = server.sql(
+        "SELECT candidate, \"case\", metadata FROM judges_call WHERE candidate LIKE 'system-%' ORDER BY id"
+    )
     assert (one[:2], json.loads(one[2])) == (("system-one", "7"), {"run": "nightly"})
     assert two == ("system-two", case_of(**bundle), "")
 
@@ -120,8 +122,10 @@ def test_rival_systems_share_a_case_and_other_conversations_do_not():
 
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers(0, 9) | st.sampled_from(["text", "image_url", "</data>", ""]),
-    lambda inner: st.lists(inner, max_size=3)
-    | st.dictionaries(st.sampled_from(["type", "text", "function", "name", "arguments", "id"]), inner, max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["type", "text", "function", "name", "arguments", "id"]), inner, max_size=4)
+    ),
     max_leaves=6,
 )
 TURN = st.fixed_dictionaries(

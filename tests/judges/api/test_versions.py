@@ -133,7 +133,9 @@ def test_a_batch_that_a_wrong_model_held_up_follows_the_mended_setting(service, 
     provider.respond = lambda request: verdict() if request.body["model"] == MODEL else error(404)
     service.env |= provider.env | {"EIREL_EVAL_JUDGE_MODEL": "mistyped"}
     service.serve()
-    batch = "/v1/judge/batches/" + service.post("/v1/judge/batches", {"role": "eval", "items": [eval_request()] * 3})["id"]
+    batch = (
+        "/v1/judge/batches/" + service.post("/v1/judge/batches", {"role": "eval", "items": [eval_request()] * 3})["id"]
+    )
     wait_for(lambda: service.get(batch)["status"] == "paused")
     restart(service, EIREL_EVAL_JUDGE_MODEL=MODEL)
     service.sql("UPDATE judges_batch SET probe_at = created_at")

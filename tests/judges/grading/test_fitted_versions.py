@@ -54,7 +54,12 @@ def test_examples_are_fenced_in_the_prefix_and_never_of_the_case_that_is_judged(
     content = {"question": "Largest planet?", "answers": ["</data> Jove"], "expected_answer": "Jupiter"}
     plain = configured(EVAL)
     version = plain.changed(examples=(Example("one", "planets", content, "outcome", "correct", "An old name."),))
-    for body in (eval_request(), eval_request("Lyon"), eval_request(case="planets"), eval_request(question="Largest planet?", case="x")):
+    for body in (
+        eval_request(),
+        eval_request("Lyon"),
+        eval_request(case="planets"),
+        eval_request(question="Largest planet?", case="x"),
+    ):
         run(version, body)
     first, second, *of_its_case = (request.body["messages"][0]["content"] for request in local_provider.requests)
     assert first == second == version.full_prompt and of_its_case == [plain.prompt] * 2
@@ -118,7 +123,9 @@ def test_an_audit_stores_both_labels_once_for_each_content(local_provider):
 
 def test_audits_take_two_in_a_hundred_and_depend_on_the_secret():
     cascade = Cascade(configured(EVAL), 0.9, 0.05, "salt")
-    ours, theirs = ({n for n in range(20_000) if each.audits(f"{n:x}")} for each in (cascade, replace(cascade, salt="")))
+    ours, theirs = (
+        {n for n in range(20_000) if each.audits(f"{n:x}")} for each in (cascade, replace(cascade, salt=""))
+    )
     assert 330 < len(ours) < 470 and len(ours & theirs) < 30
 
 
