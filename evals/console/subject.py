@@ -13,11 +13,10 @@ from evals.console.pages import page_of, show
 from evals.console.rows import subject_rows
 from evals.console.steps import Reading
 from evals.decisions import estimates
-from evals.stats import risk
-from evals.validation import readings, runs
-from evals.validation.disagreements import describe, disagreements
+from evals.validation import disagreements, findings, readings, runs
 from evals.validation.evidence import Evidence
-from evals.validation.gate import Counts
+from evals.validation.findings import Findings
+from evals.validation.parts import Part
 from evals.validation.records import read_record
 from judges.models import Subject
 
@@ -39,8 +38,7 @@ class Floor(NamedTuple):
 def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
     (row,), damage = subject_rows(subject)
-    evidence, reading = Evidence.of(subject), row.reading
-    curve = risk.risk_coverage_curve(*evidence.confidence_and_error)
+    found, reading = findings.of(subject), row.reading
     return show(
         request,
         "subject",
@@ -50,22 +48,22 @@ def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
         reading=reading,
         damage=damage,
         is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
-        floors=floors(reading, evidence.counts),
-        counts=evidence.counts,
-        classes=evidence.gold.classes,
-        matrix=matrix(evidence, reading),
-        disagreement_count=len(disagreements(evidence)),
+        floors=floors(reading, found),
+        counts={"n": found["n"], "abstained": found["abstained_n"]},
+        classes=found["classes"],
+        matrix=matrix(found),
+        disagreement_count=sum(found["disagreements"].values()),
         history=plots.kappa_history(latest_runs(subject), settings.FLOORS.judge_kappa_floor),
-        risk=plots.risk_and_coverage(curve, reading["selective_risk"] or {}, settings.MAX_RISK),
+        risk=plots.risk_and_coverage(found["risk_curve"], reading["selective_risk"] or {}, settings.MAX_RISK),
         max_risk=settings.MAX_RISK,
-        estimate=estimates.estimate(evidence),
+        estimate=estimates.estimate(Evidence.of(subject)),
         traffic=traffic_shares(reading["anchor"]) if reading["anchor"] else [],
         events=subject.events.order_by("-id")[:EVENTS_SHOWN],
     )
 
 
-def floors(reading: Reading, counts: Counts) -> list[Floor]:
-    """Counts are today's. Figures are the last run's, and the gate says whether they passed."""
+def floors(reading: Reading, found: Findings) -> list[Floor]:
+    """Counts and figures are the last run's, and the gate says whether they passed."""
     need, refused = settings.FLOORS, {refusal["floor"] for refusal in reading["refusals"]}
 
     def count(name: str, about: str, least: int, have: int) -> Floor:
@@ -75,21 +73,21 @@ def floors(reading: Reading, counts: Counts) -> list[Floor]:
         return Floor(name, about, bound, reading.get(key), name not in refused, is_ceiling=is_ceiling)
 
     for_all = [
-        count("JudgeValidationMinN", "Labelled items with a verdict", need.judge_validation_min_n, counts.n),
-        count("IAAOverlapMinN", "Items labelled by two people", need.iaa_overlap_min_n, len(counts.overlap)),
+        count("JudgeValidationMinN", "Labelled items with a verdict", need.judge_validation_min_n, found["n"]),
+        count("IAAOverlapMinN", "Items labelled by two people", need.iaa_overlap_min_n, found["overlap_n"]),
         figure("JudgeKappaFloor", "The judge agrees with people (κ)", need.judge_kappa_floor, "kappa"),
         figure("GoldSetIAAFloor", "People agree with each other (α)", need.gold_set_iaa_floor, "iaa"),
     ]
     for_pairs = [
-        count("SwapSetMinPairs", "Pairs judged in both orders", need.swap_set_min_pairs, counts.swap_pairs),
+        count("SwapSetMinPairs", "Pairs judged in both orders", need.swap_set_min_pairs, found["swap_pairs"]),
         figure("SwapFlipCeiling", "Share of pairs that flip", need.swap_flip_ceiling, "swap_flip", is_ceiling=True),
     ]
-    return for_all + for_pairs if counts.is_pairwise else for_all
+    return for_all + for_pairs if found["is_pairwise"] else for_all
 
 
-def matrix(evidence: Evidence, reading: Reading) -> list[dict[str, Any]]:
+def matrix(found: Findings) -> list[dict[str, Any]]:
     """A row for each of people's classes. A cell's shade is its share of that row."""
-    classes = evidence.gold.classes
+    classes = found["classes"]
     return [
         {
             "gold": gold,
@@ -97,9 +95,9 @@ def matrix(evidence: Evidence, reading: Reading) -> list[dict[str, Any]]:
                 {"judge": judge, "count": count, "shade": count and round(12 + 33 * count / sum(counts))}
                 for judge, count in zip(classes, counts, strict=True)
             ],
-            **(reading["per_class"] or {}).get(gold, {"precision": None, "recall": None}),
+            **found["per_class"][gold],
         }
-        for gold, counts in zip(classes, evidence.counts.confusion, strict=True)
+        for gold, counts in zip(classes, found["confusion"], strict=True)
     ]
 
 
@@ -130,17 +128,18 @@ def validate_now(request: HttpRequest, subject_id: str) -> HttpResponse:
 
 
 def disagreements_page(request: HttpRequest, subject_id: str) -> HttpResponse:
-    evidence = Evidence.of(readings.find_subject(subject_id))
+    subject = readings.find_subject(subject_id)
     gold, judge = request.GET.get("people", ""), request.GET.get("judge", "")
-    page = page_of(request, disagreements(evidence, gold, judge), DISAGREEMENTS_PER_PAGE)
+    listing = disagreements.look_at(subject, list(Part), request.user.get_username(), gold, judge)
+    page = page_of(request, listing, DISAGREEMENTS_PER_PAGE)
     return show(
         request,
         "disagreements",
         title="Disagreements",
-        subject=evidence.subject,
-        classes=evidence.gold.classes,
+        subject=subject,
+        classes=listing.classes,
         gold=gold,
         judge=judge,
         page=page,
-        rows=zip(page, describe(evidence, list(page)), strict=True),
+        rows=[({"item_pk": item_pk}, row) for item_pk, row in page],
     )

@@ -10,10 +10,10 @@ from annotation.labels.gold import GoldSet
 from annotation.models import Pool
 from eirel.files.staging import Report
 from eirel.runtime.event_loop import run_on_loop
-from evals.stats.agreement import cohen_kappa
 from evals.stats.comparison import first_slot_p_value, kappa_difference
 from evals.stats.intervals import kappa_interval, share_interval
-from evals.validation.evidence import confusion_of
+from evals.stats.kappa import kappa
+from evals.stats.ratings import Ratings
 from judges.definitions.environment import configured
 from judges.definitions.kinds import JudgeKind
 from judges.grading.background import grade_all, job_for, pausing_failure
@@ -61,18 +61,17 @@ def compare(pool: Pool, kind: JudgeKind, models: Sequence[str], limit: int | Non
         gradings = dict(zip(jobs, try_jobs(list(jobs.values()), report), strict=True))
         verdicts = {pk: _verdict_on(pool.metric, grading) for pk, grading in gradings.items()}
         classes = {pk: gold.class_index[verdict.label] for pk, verdict in verdicts.items() if verdict.label}
-        confusion = confusion_of([(gold.admitted[pk], given) for pk, given in classes.items()], len(gold.classes))
-        kappa = cohen_kappa(confusion)
+        ratings = Ratings.of([gold.admitted[pk] for pk in classes], list(classes.values()))
         both = [pk for pk in classes if pk in first]
-        paired = ([side[pk] for pk in both] for side in (gold.admitted, first, classes))
+        of_first = Ratings.of([gold.admitted[pk] for pk in both], [first[pk] for pk in both])
         rows.append(
             {
                 "model": model,
                 "n": len(classes),
                 "no_verdict": len(verdicts) - len(classes),
-                "kappa": None if kappa is None else float(kappa),
-                "kappa_ci": kappa_interval(confusion),
-                "difference": kappa_difference(*paired) if both else None,
+                "kappa": kappa(ratings),
+                "kappa_ci": kappa_interval(ratings),
+                "difference": kappa_difference(of_first, [classes[pk] for pk in both]),
                 **_expense(list(gradings.values())),
             }
         )

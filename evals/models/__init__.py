@@ -1,3 +1,4 @@
+from evals.models.evidence import Attempt, RunFindings, Viewing
 from evals.models.standing import AnchorSet, Event, Look, Run, Standing, Webhook
 
-__all__ = ["AnchorSet", "Event", "Look", "Run", "Standing", "Webhook"]
+__all__ = ["AnchorSet", "Attempt", "Event", "Look", "Run", "RunFindings", "Standing", "Viewing", "Webhook"]

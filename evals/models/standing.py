@@ -19,11 +19,13 @@ class Run(models.Model):
 class Event(models.Model):
     """An entry of a subject's timeline. Append-only."""
 
-    subject = models.ForeignKey(Subject, models.PROTECT, related_name="events")
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="events")
     run = models.OneToOneField(Run, models.PROTECT, null=True, related_name="event")
     at = models.DateTimeField()
     kind = models.CharField(max_length=24, choices=[(kind.value, kind.value) for kind in Kind])
-    cause = models.CharField(max_length=16, blank=True, help_text="Of a demotion: refused or judge_drift.")
+    cause = models.CharField(
+        max_length=16, blank=True, help_text="Of a demotion: refused, judge_drift or fresh_labels."
+    )
     detail = models.TextField(blank=True)
 
     def __str__(self) -> str:
@@ -33,13 +35,14 @@ class Event(models.Model):
 class Standing(models.Model):
     """Where a subject stands now, and what the loop has already looked at."""
 
-    subject = models.OneToOneField(Subject, models.PROTECT, primary_key=True, related_name="standing")
+    subject = models.OneToOneField(Subject, models.CASCADE, primary_key=True, related_name="standing")
     state = models.CharField(max_length=16, choices=[(state.value, state.value) for state in State])
     run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="+", help_text="The latest.")
     label_revision = models.BigIntegerField(default=0, help_text="The pool's, when the latest run began.")
     subject_revision = models.BigIntegerField(default=0, help_text="The subject's, when the latest run began.")
     rules = models.CharField(max_length=200, blank=True, help_text="The settings that the latest run applied.")
-    evidence_since = models.DateTimeField(null=True, help_text="Judge drift has voided the verdicts before this.")
+    voided_through = models.BigIntegerField(default=0, help_text="Judge drift has voided the verdicts up to this id.")
+    labels_since = models.DateTimeField(null=True, help_text="Fresh labels showed a fall on the items from this time.")
     gathered_revision = models.BigIntegerField(default=0, help_text="When no replay or swap was left to run.")
     waits_on_budget = models.BooleanField(default=False)
     anchored_at = models.DateTimeField(null=True, help_text="The promotion or the latest look, while promoted.")
@@ -56,8 +59,10 @@ class AnchorSet(models.Model):
     at = models.DateTimeField()
     classes = models.JSONField()
     items = models.JSONField(help_text="The anchors' primary keys.")
-    gold = models.JSONField(help_text="Each anchor's class, by people.")
-    baseline = models.JSONField(help_text="Each anchor's class, by the judge at promotion.")
+    gold = models.JSONField(help_text="Each anchor's class or number, by people.")
+    baseline = models.JSONField(help_text="The same by the judge, at promotion.")
+    low = models.FloatField(null=True, help_text="Of a graded scale. The numbers here and in looks count from it.")
+    weights = models.JSONField(default=list, help_text="How many gold items each stands for. Empty if equal.")
     traffic = models.JSONField(help_text="The class counts of the verdicts just before promotion.")
 
     def __str__(self) -> str:
@@ -69,7 +74,7 @@ class Look(models.Model):
 
     anchor_set = models.ForeignKey(AnchorSet, models.PROTECT, related_name="looks")
     at = models.DateTimeField()
-    answers = models.JSONField(help_text="Each anchor's class; -1 for an abstention, -2 if it was not judged.")
+    answers = models.JSONField(help_text="Each anchor's value; -1 for an abstention, -2 if it was not judged.")
     diagnosis = models.CharField(max_length=8)
     kappa = models.FloatField(null=True, help_text="Against people, on the anchors.")
 
@@ -84,6 +89,7 @@ class Webhook(models.Model):
     attempts = models.IntegerField(default=0)
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True, help_text="Empty once it has ended.")
     delivered_at = models.DateTimeField(null=True)
+    last_error = models.CharField(max_length=200, blank=True, help_text="Why the latest failed attempt failed.")
 
     def __str__(self) -> str:
         return f"Webhook {self.pk}"

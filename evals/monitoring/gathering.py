@@ -4,11 +4,10 @@ import random
 
 from django.db.models import F
 
-from evals.models import Standing
 from evals.monitoring.budget import Spending, run_within_budget
 from evals.monitoring.rejudging import Rejudger, rejudgers
-from evals.validation.evidence import ALWAYS, Evidence
-from evals.validation.registry import versions_of
+from evals.validation.evidence import Evidence
+from evals.validation.registry import note_background_work, versions_of
 from judges.models import Purpose, Subject
 
 # More than the floor's 30, where one pair in ten is the ceiling and chance decides too much.
@@ -29,23 +28,25 @@ def gather(rejudger: Rejudger) -> None:
     if not spending.waits_on_budget:
         swaps = _run_swap_set(rejudger)
         spending = Spending([], spending.is_complete and swaps.is_complete, swaps.waits_on_budget)
-    standing = Standing.objects.filter(subject=subject)
-    standing.update(waits_on_budget=spending.waits_on_budget)
-    if spending.is_complete:
-        standing.update(gathered_revision=subject.membership.pool.label_revision + subject.membership.revision)
+    revision = subject.membership.pool.label_revision + subject.membership.revision
+    note_background_work(
+        subject, waits_on_budget=spending.waits_on_budget, gathered_revision=revision if spending.is_complete else None
+    )
 
 
 def _replay(rejudger: Rejudger) -> Spending:
     evidence = Evidence.of(rejudger.subject)
     # A first version has had its own traffic, and nobody asked it to judge anything else.
-    if evidence.since == ALWAYS and versions_of(rejudger.subject).count() == 1:
+    if not evidence.voided_through and versions_of(rejudger.subject).count() == 1:
         return Spending()
-    unjudged = _shuffled(evidence.gold.admitted.keys() - evidence.verdicts.keys())
-    return run_within_budget(rejudger.subject, rejudger.jobs(unjudged, Purpose.REPLAY))
+    unjudged, usable = evidence.gold.admitted.keys() - evidence.verdicts.keys(), {pick.item for pick in evidence.usable}
+    # Spent items cannot validate it, but their disagreements are free to look at.
+    wanted = _shuffled(unjudged & usable) + _shuffled(unjudged - usable)
+    return run_within_budget(rejudger.subject, rejudger.jobs(wanted, Purpose.REPLAY))
 
 
 def _run_swap_set(rejudger: Rejudger) -> Spending:
-    if rejudger.role.answer_count != 2:
+    if rejudger.version.kind.answer_count != 2:
         return Spending()
     evidence = Evidence.of(rejudger.subject)
     unswapped = _shuffled({row.item_pk for row in evidence.judged} - evidence.both_orders.keys())

@@ -11,6 +11,7 @@ from evals.validation.runs import changed_subjects, validate
 
 
 def tick() -> None:
+    registry.distrust_damaged_records()
     if not settings.AUTO_VALIDATE:
         heartbeats.stop(LOOP_HEARTBEAT)
         return

@@ -26,23 +26,33 @@ def deliver_due() -> None:
         while is_ours and (webhook := _next_due()):
             webhook.attempts += 1
             webhook.due_at = None
-            if _post(webhook.body.encode()):
+            failure = _post(webhook.body.encode())
+            webhook.last_error = failure or webhook.last_error
+            if not failure:
                 webhook.delivered_at = timezone.now()
             elif webhook.attempts < MAX_ATTEMPTS:
-                pause = min(MAX_PAUSE_SECONDS, 2 ** (webhook.attempts - 1))
-                webhook.due_at = timezone.now() + timedelta(seconds=pause)
+                logger.warning("Webhook %s was not delivered. %s", webhook.pk, failure)
+                webhook.due_at = timezone.now() + _pause(webhook)
             else:
-                logger.error("Gave up on webhook %s after %d attempts", webhook.pk, webhook.attempts)
+                logger.error("Gave up on webhook %s after %d attempts. %s", webhook.pk, webhook.attempts, failure)
             webhook.save()
 
 
 def _next_due() -> Webhook | None:
     """Only the oldest may go: a demotion that overtook its promotion would leave the receiver trusting."""
     oldest = Webhook.objects.filter(due_at__isnull=False).order_by("id").first()
-    return oldest if oldest and oldest.due_at and oldest.due_at <= timezone.now() else None
+    if oldest is None or oldest.due_at is None:
+        return None
+    # A wait longer than its pause means that the clock has been set back.
+    return None if timedelta() < oldest.due_at - timezone.now() <= _pause(oldest) else oldest
 
 
-def _post(body: bytes) -> bool:
+def _pause(webhook: Webhook) -> timedelta:
+    return timedelta(seconds=min(MAX_PAUSE_SECONDS, 2**webhook.attempts // 2))
+
+
+def _post(body: bytes) -> str:
+    """Why it failed, or nothing. Never the error's own text: that holds the URL, which is often a secret."""
     headers = {"Content-Type": "application/json"}
     if settings.WEBHOOK_SECRET:
         digest = hmac.new(settings.WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
@@ -52,9 +62,11 @@ def _post(body: bytes) -> bool:
         with httpx2.stream(
             "POST", settings.WEBHOOK_URL, content=body, headers=headers, timeout=TIMEOUT_SECONDS
         ) as reply:
-            reply.raise_for_status()
-    except httpx2.HTTPError as error:
-        # The error's text holds the URL, which is often a secret.
-        logger.warning("A webhook was not delivered: %s", type(error).__name__)
-        return False
-    return True
+            status = reply.status_code
+    except httpx2.TimeoutException:
+        return f"The receiver did not answer within {TIMEOUT_SECONDS} s."
+    except httpx2.ConnectError:
+        return "Could not connect: check the receiver's name, port and certificate."
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return f"The request failed ({type(error).__name__})."
+    return "" if 200 <= status < 300 else f"The receiver answered {status}."

@@ -1,47 +1,62 @@
 """Paired comparisons: two judges on the same items, and the two slots of a pairwise judge."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtri
 
-from evals.stats.agreement import cohen_kappa, kappa_influences
-from evals.stats.intervals import TAIL
-from evals.stats.tables import cross_tabulate, kappa_of, with_prior
+from eirel.values.documents import Document
+from evals.stats.intervals import MIN_INTERVAL_CASES
+from evals.stats.kappa import PRIOR_ITEMS, Table, kappa, kappa_of, prior_values
+from evals.stats.ratings import TAIL, Ratings, design_effect
 
 # The interval is a large-sample one.
 MIN_PAIRED_ITEMS = 20
 
 
-def kappa_difference(gold: Sequence[int], first: Sequence[int], second: Sequence[int]) -> dict[str, float] | None:
-    """The second judge's κ less the first's, as `{value, low, high}` (95%), over the items both judged.
+class KappaDifference(Document):
+    value: float
+    low: float
+    high: float
 
-    A negative class is an abstention. None below 20 items, or where either κ is undefined.
+
+def kappa_difference(first: Ratings, second_judged: ArrayLike) -> KappaDifference | None:
+    """The second judge's κ less the first's on the same items, with a 95% interval.
+
+    NaN is no verdict, and leaves the item out. None below 20 items or 10 cases, or where a κ is undefined.
     """
-    ratings = np.array([gold, first, second], dtype=np.int64)
-    ratings = ratings[:, (ratings >= 0).all(axis=0)]
-    items = ratings.shape[1]
-    if items < MIN_PAIRED_ITEMS:
+    second = replace(first, judged=np.asarray(second_judged, dtype=np.float64))
+    by_both = ~np.isnan(first.judged + second.judged)
+    first, second = first[by_both], second[by_both]
+    first_kappa, second_kappa, items = kappa(first), kappa(second), len(first)
+    if first_kappa is None or second_kappa is None or items < MIN_PAIRED_ITEMS or first.case_count < MIN_INTERVAL_CASES:
         return None
-    # Renumbering drops the classes that nobody used, which would otherwise receive prior weight.
-    classes, renumbered = np.unique(ratings, return_inverse=True)
-    counts = cross_tabulate(len(classes), *renumbered.reshape(ratings.shape))
-    first_kappa, second_kappa = (cohen_kappa(counts.sum(axis=other).tolist()) for other in (2, 1))
-    if first_kappa is None or second_kappa is None:
-        return None
-    value = float(second_kappa - first_kappa)
 
     # The prior keeps two judges that happen to agree on every item from seeming surely equal.
-    smoothed = with_prior(counts)
-    tables = (smoothed.sum(axis=2), smoothed.sum(axis=1))
-    first_centre, second_centre = (float(kappa_of(table)) for table in tables)
-    first_pull = np.array(kappa_influences(tables[0].tolist(), first_centre))
-    second_pull = np.array(kappa_influences(tables[1].tolist(), second_centre))
-    pull = second_pull[:, None, :] - first_pull[:, :, None]
-    variance = np.average((pull - np.average(pull, weights=smoothed)) ** 2, weights=smoothed) / items
-    margin = float(-ndtri(TAIL) * np.sqrt(variance))
+    seen = np.array([first.gold, first.judged, second.judged])
+    used = prior_values(seen.ravel(), first.is_graded)
+    gold, *verdicts = np.hstack([seen, np.reshape(np.meshgrid(used, used, used), (3, -1))])
+    prior = np.full(len(used) ** 3, PRIOR_ITEMS / len(used) ** 3)
+
+    def paired(effect: float) -> tuple[float, np.ndarray, np.ndarray]:
+        """The smoothed difference, and each row's pull on it and its weight."""
+        weights = np.append(first.weights / first.weights.mean() / effect, prior)
+        one, other = (Table.of(Ratings.of(gold, each, is_graded=first.is_graded, weights=weights)) for each in verdicts)
+        centre = kappa_of(other.moments, other.counts) - kappa_of(one.moments, one.counts)
+        return (
+            float(centre),
+            other.influences(other.counts)[other.cells] - one.influences(one.counts)[one.cells],
+            weights,
+        )
+
+    _, pulls, _ = paired(1)
+    # Either judge may have mistakes that the sample missed.
+    effect = design_effect(first, pulls[:items], unseen=2 * prior @ np.square(pulls[items:]))
     # Centred on the raw difference, the interval would cover only 91% on 50 skewed labels.
-    centre = second_centre - first_centre
+    centre, pulls, weights = paired(effect)
+    margin = float(-ndtri(TAIL) * np.sqrt(np.average(np.square(pulls), weights=weights) * effect / items))
+    value = second_kappa - first_kappa
     return {"value": value, "low": min(value, centre - margin), "high": max(value, centre + margin)}
 
 

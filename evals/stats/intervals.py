@@ -3,25 +3,30 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from evals.stats.agreement import Confusion, cohen_kappa
-from evals.stats.tables import kappa_of, used_classes, with_prior
+from evals.stats.kappa import Table, effective_table, kappa, kappa_of
+from evals.stats.ratings import TAIL, Ratings
+from evals.stats.tables import Floats
 
-TAIL = 0.025
 POSTERIOR_DRAWS = 4000
 SEED = 0
+# Fewer cases say next to nothing about how cases differ.
+MIN_INTERVAL_CASES = 10
+MAX_CELLS = 200
 
 
-def kappa_interval(confusion: Confusion) -> tuple[float, float] | None:
-    """The central 95% of κ under the confusion matrix's Dirichlet posterior; None where κ is undefined."""
-    kappa = cohen_kappa(confusion)
-    if kappa is None:
+def kappa_interval(ratings: Ratings) -> tuple[float, float] | None:
+    """The central 95% of κ under the table's Dirichlet posterior; None where κ is undefined."""
+    value = kappa(ratings)
+    if value is None:
         return None
-    posterior = with_prior(used_classes(confusion))
+    if ratings.case_count < MIN_INTERVAL_CASES:
+        return -1.0, 1.0
+    moments, posterior = _few_cells(effective_table(ratings))
     # Independent gammas are a Dirichlet draw up to scale, which κ ignores.
-    draws = np.random.default_rng(SEED).standard_gamma(posterior, (POSTERIOR_DRAWS, *posterior.shape))
-    low, high = np.quantile(kappa_of(draws), [TAIL, 1 - TAIL])
+    draws = np.random.default_rng(SEED).standard_gamma(posterior, (POSTERIOR_DRAWS, len(posterior)))
+    low, high = np.quantile(kappa_of(moments, draws), [TAIL, 1 - TAIL])
     # No draw reaches κ = 1, yet an interval must hold the figure printed beside it.
-    return min(float(low), float(kappa)), max(float(high), float(kappa))
+    return min(float(low), value), max(float(high), value)
 
 
 def share_interval(hits: float, total: float) -> tuple[float, float] | None:
@@ -30,3 +35,14 @@ def share_interval(hits: float, total: float) -> tuple[float, float] | None:
         return None
     low, high = betaincinv(hits + 0.5, total - hits + 0.5, [TAIL, 1 - TAIL])
     return min(float(low), float(hits / total)), max(float(high), float(hits / total))
+
+
+def _few_cells(table: Table) -> tuple[Floats, Floats]:
+    """Free numbers give each item its own cell. Cells that pull κ alike are merged, which keeps its spread."""
+    counts = table.smoothed
+    if len(counts) <= MAX_CELLS:
+        return table.moments, counts
+    order = np.argsort(table.influences(counts), kind="stable")
+    starts = np.linspace(0, len(order), MAX_CELLS, endpoint=False).astype(np.int64)
+    merged = np.add.reduceat(counts[order], starts)
+    return np.add.reduceat((counts[:, None] * table.moments)[order], starts) / merged[:, None], merged

@@ -1,23 +1,28 @@
-"""Reads what the ledger and the gold set hold about one subject."""
+"""Pairs a subject's verdicts with the labels that may measure it."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from annotation.floors import Floors
 from annotation.labels.gold import GoldSet
-from annotation.labels.pools import pool_id_of
-from eirel.db.sql import query, sql_time
+from annotation.queue.sample import Sample, Sampled
 from evals.models import Standing
+from evals.stats.ratings import Ratings, capped_weights
+from evals.stats.tables import Integers, cross_tabulate
+from evals.validation import verdicts
 from evals.validation.gate import Counts
+from evals.validation.parts import spent_cases
+from evals.validation.verdicts import Said
 from judges.models import Subject
-from judges.models.ledger import IS_LATEST
 
-# The swap set and the judge's own class shares are measured on its latest verdicts.
-MAX_SWAP_PAIRS = 10_000
-MAX_TRAFFIC = 20_000
-ALWAYS = datetime(1, 1, 1, tzinfo=UTC)
+SECONDS_PER_DAY = 86_400
+# On a graded scale, a verdict is wrong if it misses by more than this share of the range: a point of 1 to 5.
+TOLERATED_MISS = 0.25
 
 
 class Judged(NamedTuple):
@@ -28,85 +33,160 @@ class Judged(NamedTuple):
     judge: int
     label: str
     confidence: float | None
+    pick: Sampled
 
 
 @dataclass
 class Evidence:
     subject: Subject
-    gold: GoldSet
-    since: datetime
+    sample: Sample
+    # Verdicts up to this id, items that came before this time, and labels on these cases do not count.
+    voided_through: int
+    labels_since: datetime | None
+    spent: set[str]
 
     @classmethod
-    def of(cls, subject: Subject, gold: GoldSet | None = None) -> "Evidence":
-        since = Standing.objects.filter(subject=subject).values_list("evidence_since", flat=True).first()
-        return cls(subject, gold or GoldSet.of(subject.membership.pool), since or ALWAYS)
+    def of(cls, subject: Subject, sample: Sample | None = None) -> Self:
+        standing = Standing.objects.filter(subject=subject).first() or Standing()
+        sample = sample or Sample.of(subject.membership.pool)
+        return cls(subject, sample, standing.voided_through, standing.labels_since, spent_cases(subject))
+
+    @property
+    def gold(self) -> GoldSet:
+        return self.sample.gold
 
     @cached_property
-    def verdicts(self) -> dict[int, tuple[str, float | None]]:
-        """Each admitted item's latest label and confidence, in the original order. Abstentions are empty."""
-        # CROSS JOIN tells SQLite to start from the gold set, which is small beside the ledger.
-        rows = query(
-            "SELECT gold.item_id, label, confidence FROM annotation_gold gold CROSS JOIN judges_verdict "
-            "WHERE gold.pool_id = %s AND judges_verdict.item_id = gold.item_id AND subject_id = %s "
-            f"AND NOT swapped AND at >= %s AND {IS_LATEST}",
-            [pool_id_of(self.subject), self.subject.id, sql_time(self.since)],
-        )
-        return {item: (label, confidence) for item, label, confidence in rows if item in self.gold.admitted}
+    def verdicts(self) -> dict[int, Said]:
+        """On every labelled item, whether or not it counts."""
+        return verdicts.on_gold_items(self.subject, self.voided_through)
 
     @cached_property
-    def judged(self) -> list[Judged]:
+    def usable(self) -> list[Sampled]:
+        """The admitted items that may measure this subject."""
+        return [pick for pick in self.sample.labelled if pick.item in self.gold.admitted and self._may_use(pick)]
+
+    @cached_property
+    def all_judged(self) -> list[Judged]:
+        """Spent and outdated items too, in order of arrival."""
+        admitted = self.gold.admitted
+        picks = [pick for pick in self.sample.labelled if pick.item in admitted and self._label_on(pick)]
+        picks.sort(key=lambda pick: (pick.traffic_at, pick.item))
+        classes = self.gold.indexes(map(self._label_on, picks))
         return [
-            Judged(item, gold, self.gold.class_index[verdict[0]], *verdict)
-            for item, gold in self.gold.admitted.items()
-            if (verdict := self.verdicts.get(item)) and verdict[0]
+            Judged(pick.item, admitted[pick.item], judge, *self.verdicts[pick.item], pick)
+            for pick, judge in zip(picks, classes, strict=True)
         ]
 
     @cached_property
+    def judged(self) -> list[Judged]:
+        """The items that κ is measured on, in order of arrival."""
+        return [row for row in self.all_judged if self._may_use(row.pick)]
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        """A row for each of `judged`."""
+        return self._rate([row.pick for row in self.judged], [row.label for row in self.judged])
+
+    @cached_property
+    def skipped(self) -> list[tuple[Sampled, Said]]:
+        """The sample's items that nobody has labelled, each with a verdict that it has or could well have."""
+        missing = [pick for pick in self.sample.missing if self._may_use(pick)]
+        said = verdicts.on_items(self.subject, self.voided_through, [pick.item for pick in missing])
+        own = [(pick, said[pick.item]) for pick in missing if pick.item in said and said[pick.item].label]
+        # A version that has only replayed the labelled items must not escape the hard ones by that.
+        due = round(len(missing) * len(self.judged) / max(1, len(self.usable))) - len(own)
+        unjudged = [pick for pick in missing if pick.item not in said][: max(0, due)]
+        typical = sorted(self.judged, key=lambda row: (row.judge, row.confidence or 0))
+        rows = (typical[(2 * place + 1) * len(typical) // (2 * len(unjudged))] for place in range(len(unjudged)))
+        return own + [(pick, Said(row.label, row.confidence)) for pick, row in zip(unjudged, rows, strict=True)]
+
+    @cached_property
+    def ratings_with_skipped(self) -> Ratings:
+        """A row for each of `judged`, and then one with a gold value of NaN for each of `skipped`."""
+        if not self.skipped:
+            return self.ratings
+        picks = [row.pick for row in self.judged] + [pick for pick, _ in self.skipped]
+        return self._rate(picks, [row.label for row in self.judged] + [said.label for _, said in self.skipped])
+
+    @cached_property
     def both_orders(self) -> dict[int, tuple[str, str]]:
-        """The original and swapped labels of each item that was put to the judge both ways."""
-        if not self.gold.scale.for_pairs:
-            return {}
-        rows = query(
-            "SELECT pair.item_id, swapped, label FROM (SELECT DISTINCT item_id FROM "
-            "(SELECT item_id FROM judges_verdict "
-            f"WHERE subject_id = %s AND swapped ORDER BY id DESC LIMIT {MAX_SWAP_PAIRS}) latest) pair "
-            "CROSS JOIN judges_verdict WHERE judges_verdict.item_id = pair.item_id AND subject_id = %s "
-            f"AND at >= %s AND {IS_LATEST}",
-            [self.subject.id, self.subject.id, sql_time(self.since)],
-        )
-        original = {item: label for item, swapped, label in rows if not swapped}
-        return {item: (original.get(item, ""), label) for item, swapped, label in rows if swapped}
+        return verdicts.in_both_orders(self.subject, self.voided_through) if self.gold.scale.for_pairs else {}
 
     @cached_property
     def counts(self) -> Counts:
         pairs = [labels for labels in self.both_orders.values() if all(labels)]
+        asked = sum(pick.item in self.verdicts for pick in self.usable)
+        # People's agreement involves no judge, so spent labels still show it.
+        outdated = {pick.item for pick in self.sample.labelled if not self.is_current(pick)}
+        shared = (item for item in self.gold.items if len(item.votes) > 1 and item.pk not in outdated)
         return Counts(
-            confusion_of([(row.gold, row.judge) for row in self.judged], len(self.gold.classes)),
-            abstained=len(self.verdicts) - len(self.judged),
-            unjudged=len(self.gold.admitted) - len(self.verdicts),
-            overlap=self.gold.overlap,
+            self.ratings,
+            abstained=asked - len(self.judged),
+            unjudged=len(self.usable) - asked,
+            overlap=[self.values(list(item.votes.values())) for item in shared],
             is_pairwise=self.gold.scale.for_pairs,
             swap_pairs=len(pairs),
             swap_flips=sum(original != swapped for original, swapped in pairs),
         )
 
+    @cached_property
+    def confusion(self) -> list[list[int]]:
+        rows = self.judged
+        return cross_tabulate(len(self.gold.classes), [row.gold for row in rows], [row.judge for row in rows]).tolist()
+
     @property
-    def confidence_and_error(self) -> tuple[list[float], list[bool]]:
-        stated = [(row.confidence, row.gold != row.judge) for row in self.judged if row.confidence is not None]
-        return [confidence for confidence, _ in stated], [is_error for _, is_error in stated]
+    def spent_n(self) -> int:
+        return sum(pick.case in self.spent for pick in self.sample.labelled if pick.item in self.gold.admitted)
+
+    @property
+    def tolerance(self) -> float:
+        """How far a verdict may lie from the gold value without being wrong."""
+        low, high = self.gold.scale.bounds or (0, 0)
+        return TOLERATED_MISS * (high - low)
+
+    @property
+    def round_starts(self) -> Integers:
+        """The positions in `judged` at which a new day's traffic begins, or traffic that came after a label.
+
+        Within one such round the order means nothing: it may be that of a sorted file.
+        """
+        arrivals = np.array([row.pick.traffic_at.timestamp() for row in self.judged])
+        labellings = np.sort([pick.labelled_at.timestamp() for pick in self.sample.labelled if pick.labelled_at])
+        rounds = arrivals // SECONDS_PER_DAY + np.searchsorted(labellings, arrivals)
+        return np.flatnonzero(np.diff(rounds)) + 1
+
+    def is_current(self, pick: Sampled) -> bool:
+        return self.labels_since is None or pick.traffic_at >= self.labels_since
+
+    def values(self, labels: Sequence[str]) -> Sequence[float]:
+        """As the statistics take them: the numbers themselves, or the positions of their classes."""
+        return list(map(float, labels)) if self.gold.scale.is_graded else self.gold.indexes(labels)
+
+    def _rate(self, picks: Sequence[Sampled], labels: Sequence[str]) -> Ratings:
+        is_graded = self.gold.scale.is_graded
+        gold = self.gold.values if is_graded else self.gold.admitted
+        return Ratings.of(
+            [gold.get(pick.item, np.nan) for pick in picks],
+            self.values(labels),
+            is_graded=is_graded,
+            weights=capped_weights([pick.chance for pick in picks], Floors.judge_validation_min_n),
+            cases=[pick.case for pick in picks],
+        )
+
+    def _label_on(self, pick: Sampled) -> str:
+        return self.verdicts[pick.item].label if pick.item in self.verdicts else ""
+
+    def _may_use(self, pick: Sampled) -> bool:
+        return pick.case not in self.spent and self.is_current(pick)
+
+    @property
+    def since(self) -> int:
+        return self.voided_through
 
 
-def confusion_of(pairs: list[tuple[int, int]], size: int) -> list[list[int]]:
-    cells = Counter(pairs)
-    return [[cells[gold, judge] for judge in range(size)] for gold in range(size)]
-
-
-def recent_traffic(subject: Subject, since: datetime, most: int = MAX_TRAFFIC) -> dict[int, str]:
-    """Each item's label among the subject's latest verdicts, without the ones that validation asked for."""
-    rows = query(
-        "SELECT item_id, label FROM (SELECT id, item_id, label, at, purpose, swapped, is_evidence FROM judges_verdict "
-        f"WHERE subject_id = %s ORDER BY id DESC LIMIT {most}) latest "
-        "WHERE is_evidence AND NOT swapped AND purpose <> 'replay' AND at >= %s ORDER BY at, id",
-        [subject.id, sql_time(since)],
-    )
-    return {item: label for item, label in dict(rows).items() if label}
+def recent_traffic(subject: Subject, voided_through: int) -> dict[int, str]:
+    """Only the old estimate calls this and `since`, and they go with it."""
+    items = subject.verdicts.order_by("-id").values_list("item", flat=True)[:20_000]
+    return {
+        item: said.label for item, said in verdicts.on_items(subject, voided_through, set(items)).items() if said.label
+    }

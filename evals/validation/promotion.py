@@ -16,13 +16,20 @@ class Kind(StrEnum):
     DEMOTED = "demoted"
     REFUSED = "refused"
     RESET_VERSION_CHANGE = "reset_version_change"
+    # News about a judge, which changes no standing.
+    CASCADE_OFF = "cascade_off"
 
 
 class Happening(Enum):
     FIRST_SEEN = auto()
     PASSED = auto()
     REFUSED = auto()
+    # Refused, as fresh labels show that it has got worse.
+    FELL = auto()
     DRIFTED = auto()
+
+
+CAUSES = {Happening.REFUSED: "refused", Happening.FELL: "fresh_labels", Happening.DRIFTED: "judge_drift"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ def transition(before: Before, happening: Happening) -> tuple[State, Kind | None
         state, kind = State.PROMOTED, Kind.REPROMOTED if before.any_version_was_promoted else Kind.PROMOTED
     elif before.state is State.PROMOTED:
         state, kind = State.NEVER_VALIDATED, Kind.DEMOTED
-    elif happening is Happening.REFUSED:
+    elif happening is not Happening.DRIFTED:
         kind = Kind.REFUSED
     is_repeat = kind is before.last_kind and kind in {Kind.REFUSED, Kind.REPROMOTED}
     return state, None if is_repeat else kind

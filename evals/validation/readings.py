@@ -1,42 +1,89 @@
-"""The documents of the read routes. Null or absent means unmeasured, and 0 means measured at zero."""
+"""Each subject's reading. Null or absent means unmeasured, and 0 means measured at zero."""
 
 from collections import defaultdict
 from datetime import timedelta
-from typing import Any
+from typing import Literal, NotRequired, cast
 
 import orjson
+from django.db.models import Max
 
 from eirel.db import heartbeats
 from eirel.runtime.demo_marker import SIMULATED_NOTE, is_simulated
+from eirel.values.documents import Document, Timestamp
 from eirel.values.formats import rfc3339
 from eirel.values.problems import NotFound
-from evals.models import Standing
+from evals.models import Event, Standing
 from evals.validation import registry
+from evals.validation.history import Demotion, demotion_of
 from evals.validation.promotion import Kind, State
-from evals.validation.records import Record, read_record, subject_ref, version_of
+from evals.validation.records import (
+    Figures,
+    FloorValues,
+    Refusal,
+    RunRecord,
+    ScaleKind,
+    SubjectRef,
+    read_record,
+    subject_ref,
+    those_present,
+    without_figures,
+)
+from judges.definitions.declarations import all_scales
 from judges.models import Subject, SubjectSpend
 
 LOOP_HEARTBEAT = "validation loop"
 # The loop counts as stopped once a tick is this late.
 LOOP_SLACK = timedelta(seconds=30)
 SORT_ORDER = ("judge_id", "metric", "segment", "model", "prompt_sha", "eval_ver")
-ALWAYS_PRESENT = (
-    "assurance",
-    "labels_needed",
-    "kappa_ci",
-    "kappa_lower_bound",
-    "swap_flip_ci",
-    "swap_pairs",
-    "overlap_n",
-    "abstained_n",
-    "classes",
-    "confusion",
-    "per_class",
-)
+# Every other figure is null where it was not measured.
+MAY_BE_ABSENT = {"kappa", "validated_n", "swap_flip"}
 NOTES = [
     "A null or absent figure was not measured. A 0 was measured at zero.",
     "spend adds up only the calls whose price is known; unpriced_calls counts the others.",
 ]
+BLIND_NOTE = "You label items, so measured figures are withheld from you: watching one move would reveal a verdict."
+
+
+class PurposeSpend(Document):
+    usd: float | None
+    """What the priced calls cost."""
+    calls: int
+    unpriced_calls: int
+
+
+class JudgeSpend(PurposeSpend):
+    by_purpose: dict[str, PurposeSpend]
+
+
+class Reading(Figures):
+    """A subject's standing. Null or absent means unmeasured, and 0 means measured at zero."""
+
+    subject: SubjectRef
+    state: State
+    gold_revision: str
+    """A digest of the admitted labels."""
+    floors_applied: list[str]
+    floors: FloorValues | None
+    spend: JudgeSpend | None
+    last_run: NotRequired[Timestamp]
+    next_trigger: NotRequired[Timestamp]
+    """When the validation loop next looks. Absent unless it is running."""
+    refusals: list[Refusal]
+    demotion: Demotion | None
+    """Why it lost its promotion, until it wins it back."""
+    waiting_on_budget: bool
+    """Its background calls wait for tomorrow's budget."""
+
+
+class Readings(Document):
+    auto_validate: bool
+    """Whether the validation loop is really running."""
+    subjects_observed: int
+    subjects: list[Reading]
+    validation_state: Literal["empty", "restored", "unrestorable"]
+    validation_state_detail: NotRequired[str]
+    """With `unrestorable`: the subjects whose record cannot be read."""
+    notes: NotRequired[list[str]]
 
 
 def find_subject(subject_id: str) -> Subject:
@@ -58,64 +105,86 @@ def next_trigger() -> str | None:
     )
 
 
-def collection(subject_id: str | None = None) -> dict[str, Any]:
-    registry.observe_new_subjects()
+def collection(subject_id: str | None = None, *, is_blind: bool = False) -> Readings:
     only = {"subject": subject_id} if subject_id else {}
-    # Code points sort as UTF-8 bytes do, whatever the database's collation.
-    standings = sorted(
-        Standing.objects.filter(**only).select_related("subject", "run"),
-        key=lambda standing: [getattr(standing.subject, name) for name in SORT_ORDER],
-    )
+    standings = _standings(subject_id)
     records = {standing.pk: read_record(standing.run.record) for standing in standings if standing.run}
-    damaged = [standing for standing in standings if standing.run and records[standing.pk] is None]
-    if unhandled := [standing for standing in damaged if standing.rules]:
-        registry.distrust(unhandled)
-    spend, trigger = _spend(only), next_trigger()
-    document = {
+    damaged = [subject for subject, record in records.items() if record is None]
+    spend, trigger, scales = _spend(only), next_trigger(), all_scales()
+    demotions = {} if is_blind else _demotions(only)
+    readings = []
+    for standing in standings:
+        record, is_graded = records.get(standing.pk), scales[standing.subject.metric].is_graded
+        if is_blind:
+            standing.anchor, record = "", record and without_figures(record)
+        reading = _reading(standing, record, "graded" if is_graded else "nominal", trigger)
+        reading["spend"], reading["demotion"] = spend.get(standing.pk), demotions.get(standing.pk)
+        readings.append(reading)
+    document: Readings = {
         "auto_validate": trigger is not None,
         "subjects_observed": len(standings),
-        "subjects": [_reading(each, records.get(each.pk), spend.get(each.pk), trigger) for each in standings],
+        "subjects": readings,
         "validation_state": "unrestorable" if damaged else "restored" if records else "empty",
     }
     if damaged:
-        names = ", ".join(standing.pk for standing in damaged[:200])
+        names = ", ".join(damaged[:200])
         document["validation_state_detail"] = f"The standing record of these subjects cannot be read: {names}."
-    return document | {"notes": [SIMULATED_NOTE, *NOTES] if is_simulated() else NOTES}
+    document["notes"] = [SIMULATED_NOTE] * is_simulated() + [BLIND_NOTE] * is_blind + NOTES
+    return document
 
 
-def reading_of(subject: Subject) -> dict[str, Any]:
+def reading_of(subject: Subject) -> Reading:
     return collection(subject.id)["subjects"][0]
 
 
-def _reading(standing: Standing, record: Record | None, spend: Any, trigger: str | None) -> dict[str, Any]:
-    state = State.NEVER_VALIDATED.value if standing.run and record is None else standing.state
-    record = record or {}
+def _standings(subject_id: str | None) -> list[Standing]:
+    subjects = Subject.objects.filter(id=subject_id) if subject_id else Subject.objects.all()
+    standings, unseen = [], []
+    for subject in subjects.select_related("standing__run"):
+        if hasattr(subject, "standing"):
+            standings.append(subject.standing)
+        else:
+            unseen.append(subject)
+    standings += registry.first_standings(unseen)[0] if unseen else []
+    # Code points sort as UTF-8 bytes do, whatever the database's collation.
+    return sorted(standings, key=lambda standing: [getattr(standing.subject, name) for name in SORT_ORDER])
 
-    def if_present(*keys: str) -> dict[str, Any]:
-        return {key: record[key] for key in keys if key in record}
 
-    return {
+def _reading(standing: Standing, record: RunRecord | None, scale: ScaleKind, trigger: str | None) -> Reading:
+    """The keys that every client knows come first, in their fixed order."""
+    figures: Figures = record or {}
+    reading = {
         "subject": subject_ref(standing.subject),
-        "state": state,
-        **if_present("kappa", "validated_n"),
-        "iaa": record.get("iaa"),
-        **if_present("swap_flip"),
-        "gold_revision": record.get("gold_revision", ""),
-        "floors_applied": record.get("floors_applied", []),
-        "floors": record.get("floors"),
-        "spend": spend,
-        "selective_risk": record.get("selective_risk"),
-        "anchor": orjson.loads(standing.anchor or "null"),
+        "state": State.NEVER_VALIDATED.value if standing.run and record is None else standing.state,
+        **those_present(figures, "kappa", "validated_n"),
+        "iaa": figures.get("iaa"),
+        **those_present(figures, "swap_flip"),
+        "gold_revision": figures.get("gold_revision", ""),
+        "floors_applied": figures.get("floors_applied", []),
+        "floors": figures.get("floors"),
+        **dict.fromkeys(["spend", "selective_risk", "anchor"]),
         **({"last_run": record["at"]} if record else {}),
         **({"next_trigger": trigger} if trigger else {}),
-        **{key: record.get(key) for key in ALWAYS_PRESENT},
-        "refusals": record.get("refusals", []),
+        **{key: figures.get(key) for key in Figures.__annotations__ if key not in MAY_BE_ABSENT},
+        "refusals": figures.get("refusals", []),
         "waiting_on_budget": standing.waits_on_budget,
+    }
+    # A κ keeps the scale that it was measured on, though the metric may have been redeclared since.
+    reading["scale"] = figures.get("scale", "nominal" if "kappa" in figures else scale)
+    reading["anchor"] = orjson.loads(standing.anchor or "null")
+    return cast(Reading, reading)
+
+
+def _demotions(only: dict[str, str]) -> dict[str, Demotion]:
+    standing = Event.objects.filter(**only, kind=Kind.DEMOTED).exclude(subject__standing__state=State.PROMOTED)
+    latest = standing.values("subject").annotate(latest=Max("id")).values("latest")
+    return {
+        event.subject_id: demotion_of(event) for event in Event.objects.filter(id__in=latest).select_related("subject")
     }
 
 
-def _spend(only: dict[str, str]) -> dict[str, dict[str, Any]]:
-    purposes: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
+def _spend(only: dict[str, str]) -> dict[str, JudgeSpend]:
+    purposes: dict[str, dict[str, PurposeSpend]] = defaultdict(dict)
     totals = SubjectSpend.objects.filter(**only, calls__gt=0).order_by("purpose")
     for subject, purpose, usd, calls, unpriced in totals.values_list(
         "subject", "purpose", "usd", "calls", "unpriced_calls"
@@ -124,31 +193,11 @@ def _spend(only: dict[str, str]) -> dict[str, dict[str, Any]]:
         purposes[subject][purpose] = {"usd": known_usd, "calls": calls, "unpriced_calls": unpriced}
     return {
         subject: {
-            **{
-                key: round(sum(part[key] or 0 for part in parts.values()), 12)
-                for key in ("usd", "calls", "unpriced_calls")
-            },
+            "usd": round(sum(part["usd"] or 0 for part in parts.values()), 12),
+            "calls": sum(part["calls"] for part in parts.values()),
+            "unpriced_calls": sum(part["unpriced_calls"] for part in parts.values()),
             "by_purpose": parts,
         }
         for subject, parts in purposes.items()
         if any(part["usd"] is not None for part in parts.values())
-    }
-
-
-def history(subject: Subject) -> dict[str, Any]:
-    registry.observe_new_subjects()
-    version, events = version_of(subject), list(subject.events.order_by("id"))
-    records = map(read_record, subject.runs.order_by("-id").values_list("record", flat=True))
-    return {
-        "subject": subject_ref(subject),
-        "timeline": [
-            {"at": rfc3339(event.at), "kind": event.kind, "version": version, "detail": event.detail}
-            for event in events
-        ],
-        "records": [record for record in records if record],
-        "demotions": [
-            {"at": rfc3339(event.at), "version": version, "cause": event.cause, "detail": event.detail}
-            for event in events
-            if event.kind == Kind.DEMOTED
-        ],
     }

@@ -1,39 +1,38 @@
 """Runs the gate on a subject's evidence, and hands the result to the registry."""
 
-import hashlib
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from annotation.floors import FLOOR_NAMES
-from annotation.labels.gold import GoldSet
 from annotation.labels.pools import pool_id_of
-from annotation.queue.progress import ask_for_more_labels, progress_of
+from annotation.queue.asks import ask_for_new_cases, has_new_cases
+from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of
+from annotation.queue.sample import Sample
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically
 from eirel.runtime.wakeups import shutting_down
-from eirel.values.formats import rfc3339
-from evals.models import AnchorSet
-from evals.stats.agreement import precision_recall
-from evals.stats.assurance import kappa_lower_bound, labels_needed
-from evals.stats.intervals import kappa_interval, share_interval
-from evals.stats.risk import fit_accept_region
-from evals.validation import registry
-from evals.validation.evidence import Evidence, recent_traffic
+from eirel.values.formats import counted
+from evals.stats.change import MIN_LABELS_AFTER, find_fall
+from evals.stats.kappa import kappa
+from evals.validation import findings, registry
+from evals.validation.anchor_sets import draw_anchors, store_if_better
+from evals.validation.evidence import Evidence
+from evals.validation.figures import measure
 from evals.validation.gate import Assessment, assess
-from evals.validation.promotion import Happening
-from evals.validation.records import Record, version_of
+from evals.validation.promotion import State
+from evals.validation.quotes import record_quotes
+from evals.validation.records import new_record
 from judges.models import Subject
 
-TRAFFIC_WINDOW = 1000
+# Raise it when a run would measure the same evidence otherwise, so that every subject is run again.
+METHOD = 2
 
 
 def rules() -> str:
-    return f"kappa>={settings.FLOORS.judge_kappa_floor} risk<={settings.MAX_RISK}"
+    return f"method {METHOD} kappa>={settings.FLOORS.judge_kappa_floor} risk<={settings.MAX_RISK}"
 
 
 def changed_subjects() -> QuerySet[Subject]:
@@ -47,19 +46,19 @@ def changed_subjects() -> QuerySet[Subject]:
 def validate(subjects: QuerySet[Subject], *, only_changed: bool = False) -> int:
     """Returns how many runs were recorded."""
     registry.observe_new_subjects()
-    recorded = 0
-    gold, gold_key = None, None
+    recorded, sample = 0, None
     # The revisions are read before the evidence, so a change in between is looked at again.
     for subject in (
         subjects.select_related("membership__pool", "standing")
         .filter(standing__isnull=False)
-        .order_by("membership__pool", "first_seen")
+        .order_by("membership__pool", "first_seen", "id")
     ):
         if shutting_down.is_set():
             break
-        if gold is None or gold_key != pool_id_of(subject):
-            gold, gold_key = GoldSet.of(subject.membership.pool), pool_id_of(subject)
-        recorded += _run(Evidence.of(subject, gold), only_changed)
+        if sample is None or sample.pool.id != pool_id_of(subject):
+            sample = Sample.of(subject.membership.pool)
+        record_quotes(subject)
+        recorded += _run(Evidence.of(subject, sample), only_changed)
     return recorded
 
 
@@ -69,93 +68,87 @@ def validate_on_request(subject: Subject, actor: str) -> None:
 
 
 def _run(evidence: Evidence, only_changed: bool) -> bool:
-    subject, found = evidence.subject, assess(evidence.counts, settings.FLOORS)
-    figures = _figures(evidence, found)
+    subject, at = evidence.subject, timezone.now()
+    evidence, found = _assess_current(evidence)
+    if evidence.spent:
+        _explain_spent(evidence, found)
+    record = new_record(subject, at, evidence.gold.revision, found.refusals, measure(evidence, found))
+    seen, anchors = findings.examine(evidence), None if found.refusals else draw_anchors(evidence, at)
+    ours = registry.Basis(subject.membership.pool.label_revision, subject.membership.revision, rules())
 
     def store() -> bool:
-        standing, at = registry.locked_standing(subject), timezone.now()
-        seen = (standing.label_revision, standing.subject_revision)
-        ours = (subject.membership.pool.label_revision, subject.membership.revision)
-        is_same = seen == ours and standing.rules == rules()
+        standing = registry.locked_standing(subject)
+        last = registry.Basis(standing.label_revision, standing.subject_revision, standing.rules)
         # Another run got here first, on evidence at least as new as ours.
-        overtaken = standing.run_id != subject.standing.run_id and seen[0] >= ours[0] and seen[1] >= ours[1]
-        if overtaken or (is_same and only_changed) or standing.evidence_since != subject.standing.evidence_since:
+        is_overtaken = (
+            standing.run_id != subject.standing.run_id
+            and last.label_revision >= ours.label_revision
+            and last.subject_revision >= ours.subject_revision
+        )
+        if is_overtaken or (only_changed and last == ours) or standing.voided_through != evidence.voided_through:
             return False
-        (standing.label_revision, standing.subject_revision), standing.rules = ours, rules()
-        record = new_record(subject, at, evidence.gold.revision, found.refusals, figures)
-        if registry.apply(standing, Happening.REFUSED if found.refusals else Happening.PASSED, record, at):
-            _choose_anchors(evidence, at)
-        if found.is_inconclusive and len(evidence.verdicts) >= progress_of(pool_id=pool_id_of(subject))[0].target:
-            ask_for_more_labels(pool_id_of(subject))
+        was_promoted = standing.state == State.PROMOTED
+        registry.store_run(standing, ours, record, at, evidence.labels_since)
+        findings.store(standing, *seen)
+        if anchors:
+            store_if_better(anchors, is_new_promotion=not was_promoted)
         return True
 
-    return atomically(store)
+    if is_stored := atomically(store):
+        _ask_for_labels(evidence, found)
+    return is_stored
 
 
-def new_record(
-    subject: Subject, at: datetime, gold_revision: str, refusals: list[dict[str, Any]], figures: dict[str, Any]
-) -> Record:
-    """The keys that every record has come first, in their fixed order."""
-    return {
-        "at": rfc3339(at),
-        "version": version_of(subject),
-        "promoted": not refusals,
-        **{key: figures[key] for key in ("kappa", "validated_n") if key in figures},
-        "iaa": figures.get("iaa"),
-        **({"swap_flip": figures["swap_flip"]} if "swap_flip" in figures else {}),
-        "floors_applied": FLOOR_NAMES,
-        "floors": asdict(settings.FLOORS),
-        "gold_revision": gold_revision,
-        **({"refusals": refusals} if refusals else {}),
-        **figures,
-    }
+def _assess_current(evidence: Evidence) -> tuple[Evidence, Assessment]:
+    """On the labels since the judge last got worse, if it has."""
+    if evidence.labels_since and sum(map(evidence.is_current, evidence.sample.labelled)) < MIN_LABELS_AFTER:
+        evidence = replace(evidence, labels_since=None)  # The labels that showed the fall were taken back.
+    found, floor = assess(evidence.counts, settings.FLOORS), settings.FLOORS.judge_kappa_floor
+    # A judge that is refused anyway keeps its figures on all the labels.
+    has_trust_to_lose = not found.refusals or evidence.subject.standing.state == State.PROMOTED
+    start = find_fall(evidence.ratings, evidence.round_starts, floor) if has_trust_to_lose else None
+    if start is None:
+        if evidence.labels_since and found.refusals:
+            found.refusals[0]["text"] += f" {_only_since(evidence.labels_since)}"
+        return evidence, found
+    since, ratings = evidence.judged[start].pick.traffic_at, evidence.ratings
+    evidence = replace(evidence, labels_since=since)
+    found = assess(evidence.counts, settings.FLOORS)
+    if found.refusals:
+        fall = f"κ is {kappa(ratings[start:]):.2f} on the {counted(len(ratings) - start, 'newest item')}"
+        found.refusals[0]["text"] = (
+            f"Fresh labels show that the judge has got worse: {fall}. {_only_since(since)} {found.refusals[0]['text']}"
+        )
+    return evidence, found
 
 
-def _figures(evidence: Evidence, found: Assessment) -> dict[str, Any]:
-    """Only what was measured."""
-    counts, floor = evidence.counts, settings.FLOORS.judge_kappa_floor
-    figures: dict[str, Any] = {"classes": evidence.gold.classes, "abstained_n": counts.abstained}
-    if counts.n < settings.FLOORS.judge_validation_min_n:
-        return figures
-    figures |= {
-        "iaa": None if found.iaa is None else float(found.iaa),
-        "overlap_n": len(counts.overlap),
-        "confusion": counts.confusion,
-        "per_class": {
-            name: {"precision": precision, "recall": recall}
-            for name, (precision, recall) in zip(evidence.gold.classes, precision_recall(counts.confusion), strict=True)
-        },
-    }
-    if found.kappa is not None:
-        figures |= {
-            "kappa": float(found.kappa),
-            "validated_n": counts.n,
-            "kappa_ci": kappa_interval(counts.confusion),
-            "kappa_lower_bound": kappa_lower_bound(counts.confusion),
-            "labels_needed": labels_needed(counts.confusion, floor),
-        }
-    if counts.is_pairwise:
-        figures["swap_pairs"] = counts.swap_pairs
-    if found.swap_flip is not None:
-        figures["swap_flip"] = float(found.swap_flip)
-        figures["swap_flip_ci"] = share_interval(counts.swap_flips, counts.swap_pairs)
-    if not found.refusals:
-        figures["assurance"] = "certified" if figures["labels_needed"] == 0 else "provisional"
-    figures["selective_risk"] = fit_accept_region(*evidence.confidence_and_error, settings.MAX_RISK)
-    return figures
+def _only_since(since: datetime) -> str:
+    return f"Only items from {since:%Y-%m-%d %H:%M} UTC on count now."
 
 
-def _choose_anchors(evidence: Evidence, at: datetime) -> None:
-    # A digest orders them at random, and the same way each time.
-    shuffled = sorted(evidence.judged, key=lambda row: hashlib.sha256(b"%d" % row.item_pk).digest())
-    anchors = shuffled[: settings.ANCHOR_SIZE]
-    traffic = evidence.gold.indexes(recent_traffic(evidence.subject, evidence.since, TRAFFIC_WINDOW).values())
-    AnchorSet.objects.create(
-        subject=evidence.subject,
-        at=at,
-        classes=evidence.gold.classes,
-        items=[row.item_pk for row in anchors],
-        gold=[row.gold for row in anchors],
-        baseline=[row.judge for row in anchors],
-        traffic=[traffic.count(index) for index in range(len(evidence.gold.classes))],
-    )
+def _explain_spent(evidence: Evidence, found: Assessment) -> None:
+    if _labels_short(evidence) and evidence.spent_n:
+        text = (
+            f"{counted(evidence.spent_n, 'labelled item')} may have shaped this version, and cannot validate it: "
+            "their disagreements were read, or a rubric quoted one of them, before its prompt was first seen. "
+        )
+        if has_new_cases(evidence.sample.pool, evidence.spent):
+            text += f"Label {counted(_labels_short(evidence), 'more item')} from other cases: the queue offers them."
+        else:
+            text += "New cases are needed: judge or import items with other questions, and label those."
+        found.refusals[0]["text"] = text
+
+
+def _labels_short(evidence: Evidence) -> int:
+    """Whether or not the subject has judged them."""
+    return max(0, settings.FLOORS.judge_validation_min_n - len(evidence.usable))
+
+
+def _ask_for_labels(evidence: Evidence, found: Assessment) -> None:
+    pool, short = evidence.sample.pool, _labels_short(evidence)
+    if evidence.labels_since and evidence.labels_since != evidence.subject.standing.labels_since:
+        ask_for_labels_since(pool.id, evidence.labels_since)
+    if short and evidence.spent_n:
+        ask_for_new_cases(pool, evidence.spent, short)
+    elif found.is_inconclusive and len(evidence.verdicts) >= progress_of(pool_id=pool.id)[0].target:
+        ask_for_more_labels(pool.id, reason=f"the run of {evidence.subject.id} was inconclusive")

@@ -8,7 +8,9 @@ from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
 from eirel.values.formats import counted, json_text
 from evals.monitoring import webhooks
 from evals.validation import readings
+from evals.validation.history import history
 from evals.validation.promotion import State
+from evals.validation.readings import Reading, Readings
 from evals.validation.runs import validate
 from judges.models import Subject
 
@@ -28,12 +30,10 @@ class Command(commands.Command):
         judges = readings.collection()
         rows = judges["subjects"]
         if json:
-            subjects = Subject.objects.in_bulk()
-            history = [readings.history(subjects[row["subject"]["id"]]) for row in rows]
-            self.stdout.write(json_text({"judges": judges, "history": history, "notes": [] if rows else [NOTHING_YET]}))
+            self.write_json(judges)
         elif rows:
             self.stdout.write(table(HEADINGS, map(summary, rows)))
-            self.stdout.write("".join(map(refusals, rows)), ending="")
+            self.stdout.write("".join(map(explanation, rows)), ending="")
         else:
             self.stdout.write(NOTHING_YET)
         webhooks.deliver_due()
@@ -42,10 +42,19 @@ class Command(commands.Command):
         if require_promoted and (unpromoted or not rows):
             raise CommandError(f"Not promoted: {counted(unpromoted, 'subject')}." if rows else NOTHING_YET)
 
+    def write_json(self, judges: Readings) -> None:
+        """One subject's history at a time, so that memory does not grow with their number."""
+        subjects, rows = Subject.objects.in_bulk(), judges["subjects"]
+        self.stdout.write(f'{{"judges":{json_text(judges)},"history":[', ending="")
+        for place, row in enumerate(rows):
+            self.stdout.write("," * bool(place) + json_text(history(subjects[row["subject"]["id"]])), ending="")
+        self.stdout.write(f'],"notes":{json_text([] if rows else [NOTHING_YET])}}}')
 
-def summary(row: dict[str, Any]) -> list[object]:
+
+def summary(row: Reading) -> list[object]:
+    subject = row["subject"]
     return [
-        *(row["subject"][name] for name in ("id", "judge_id", "model", "metric", "segment")),
+        *(subject["id"], subject["judge_id"], subject["model"], subject["metric"], subject["segment"]),
         f"{row['state']} ({row['assurance']})" if row["assurance"] else row["state"],
         figure(row.get("kappa")),
         interval(row["kappa_ci"]),
@@ -55,10 +64,13 @@ def summary(row: dict[str, Any]) -> list[object]:
     ]
 
 
-def refusals(row: dict[str, Any]) -> str:
+def explanation(row: Reading) -> str:
+    name = f"{row['subject']['id']} ({plain(row['subject']['judge_id'])})"
+    if row["assurance_detail"]:
+        return f"\n{name} is provisional:\n  {row['assurance_detail']}\n"
     if not row["refusals"]:
         return ""
-    lines = [f"\n{row['subject']['id']} ({plain(row['subject']['judge_id'])}) was refused:"]
+    lines = [f"\n{name} was refused:"]
     for refusal in row["refusals"]:
         numbers = (
             f"{refusal['floor']}: needs {refusal['need']:g}, has {refusal['have']:.4g}. " if refusal["floor"] else ""

@@ -16,9 +16,10 @@ from evals.models import Standing, Webhook
 from evals.monitoring import budget, webhooks
 from evals.monitoring.loop import tick
 from evals.validation import readings
+from evals.validation.history import history
 from judges import ledger
 from judges.grading.background import grade_all
-from judges.grading.calls import BUILT_IN_JUDGES
+from judges.grading.calls import configured_judge
 from judges.grading.responses import respond
 from judges.ledger.records import Trust
 from judges.models import Subject, Verdict
@@ -46,7 +47,7 @@ def traffic(numbers, role="eval", is_good=lambda number: number % 2 == 0):
     """Returns each item's id and true label."""
     answers = [(f"good {n}", f"bad {n}") if is_good(n) else (f"bad {n}", f"good {n}") for n in numbers]
     bodies = [eval_request(pair[0]) if role == "eval" else pair_request(*pair) for pair in answers]
-    jobs = [BUILT_IN_JUDGES[role].call(body, "live").jobs[0] for body in bodies]
+    jobs = [configured_judge(role).call(body, "live").jobs[0] for body in bodies]
     records = [grading.record for grading in grade_all(jobs, threading.Event())]
     with transaction.atomic():
         ledger.store(records)
@@ -133,7 +134,7 @@ def test_a_steady_judge_keeps_its_promotion_and_anchors_never_feed_the_gate(mode
         100,
         100,
     )
-    assert (model.calls, len(readings.history(Subject.objects.get())["records"])) == (220, 1)
+    assert (model.calls, len(history(Subject.objects.get())["records"])) == (220, 1)
 
 
 def test_judge_drift_demotes_and_voids_the_old_verdicts(model, command):
@@ -146,7 +147,7 @@ def test_judge_drift_demotes_and_voids_the_old_verdicts(model, command):
         "judge",
         "",
     )
-    assert readings.history(Subject.objects.get())["demotions"][0]["cause"] == "judge_drift"
+    assert history(Subject.objects.get())["demotions"][0]["cause"] == "judge_drift"
     assert "JudgeValidationMinN" in command("validate")
     tick()
     assert (reading()["state"], reading()["kappa"]) == ("never_validated", pytest.approx(0.4))
@@ -182,7 +183,7 @@ def test_an_outage_is_not_drift(model):
 def test_a_response_says_how_far_it_is_trusted(model, settings, trust, require_certified, evidence, accepted):
     settings.REQUIRE_CERTIFIED = require_certified
     model.respond = lambda _: verdict()
-    call = BUILT_IN_JUDGES["multi"].call(eval_request(), "live")
+    call = configured_judge("multi").call(eval_request(), "live")
     gradings = grade_all(call.jobs, threading.Event())
     subject_ids = [subject.id for subject in call.jobs[0].subjects.values()]
     response = respond(call, gradings, dict.fromkeys(subject_ids, trust))

@@ -1,7 +1,10 @@
 """Hypothesis settings and inputs shared by the statistics' property tests."""
 
+import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
+
+from evals.stats.ratings import Ratings
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -15,3 +18,9 @@ confusions = st.integers(1, CLASSES).flatmap(
 
 def with_unused_class(confusion):
     return [[0] * (len(confusion) + 1), *([0, *row] for row in confusion)]
+
+
+def ratings_of(confusion):
+    """People are in its rows."""
+    table = np.array(confusion, dtype=np.int64).reshape(len(confusion), len(confusion))
+    return Ratings.of(*(side.ravel().repeat(table.ravel()) for side in np.indices(table.shape)))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals.stats.drift import ABSTAINED, NOT_JUDGED, diagnose, judge_drift, traffic_drift
+from evals.stats.drift import ABSTAINED, NOT_JUDGED, AnchorMoves, diagnose, judge_drift, pick_anchors, traffic_drift
 from tests.evals.stats.strategies import classes, quick
 
 GOLD = [0, 1] * 50
@@ -79,11 +79,27 @@ def test_later_looks_need_more_evidence():
 
 def test_a_shift_that_the_anchors_explain_is_not_the_traffics():
     leaning = [0] * 60 + GOLD[60:]
-    assert not traffic_drift([500, 500], [800, 200], 1, anchors_before=GOLD, anchors_now=leaning)
-    assert traffic_drift([500, 500], [200, 800], 1, anchors_before=GOLD, anchors_now=leaning)
-    assert not traffic_drift([500, 500], [800, 200], 1, anchors_before=GOLD, anchors_now=[ABSTAINED] * 100)
+    assert not traffic_drift([500, 500], [800, 200], 1, AnchorMoves(GOLD, leaning))
+    assert traffic_drift([500, 500], [200, 800], 1, AnchorMoves(GOLD, leaning))
+    assert not traffic_drift([500, 500], [800, 200], 1, AnchorMoves(GOLD, [ABSTAINED] * 100))
 
 
 def test_diagnose():
     readings = [diagnose(judge, traffic) for traffic in (False, True) for judge in (False, True)]
     assert readings == ["neither", "judge", "traffic", "both"]
+
+
+def test_classes_take_turns_as_anchors_and_keep_their_weight():
+    by_class = [0] * 180 + [2] * 20
+    picked, weights = pick_anchors(by_class, 100)
+    assert sorted(picked) == [*range(80), *range(180, 200)]
+    assert sum(weight for item, weight in zip(picked, weights, strict=True) if not by_class[item]) == pytest.approx(180)
+    assert pick_anchors([1, 0], 100) == ([0, 1], [1, 1])
+    assert pick_anchors([1, 0], 0) == ([], [])
+
+
+def test_on_a_graded_scale_only_a_real_miss_is_drift():
+    gold = [0, 1, 2, 3, 4] * 20
+    assert not judge_drift(gold, gold, [[value + 0.2 for value in gold]] * 5, is_graded=True)
+    assert judge_drift(gold, gold, [[value + 1.5 for value in gold]], is_graded=True)
+    assert judge_drift(gold, gold, [gold[:60] + [ABSTAINED] * 40], is_graded=True)

@@ -1,16 +1,24 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from scipy.stats import beta
 
-from evals.stats.agreement import cohen_kappa
-from evals.stats.intervals import kappa_interval, share_interval
-from tests.evals.stats.strategies import confusions, quick, with_unused_class
+from bench.simulations.judges import BALANCED, BLURRED
+from evals.stats import intervals
+from evals.stats.intervals import share_interval
+from evals.stats.kappa import kappa as kappa_of
+from evals.stats.kappa import kappa_standard_error
+from tests.evals.stats.strategies import confusions, quick, ratings_of, with_unused_class
+
+
+def kappa_interval(confusion):
+    return intervals.kappa_interval(ratings_of(confusion))
 
 
 @quick
 @given(confusions)
 def test_kappa_interval_holds_kappa_and_ignores_unused_classes(confusion):
-    kappa, interval = cohen_kappa(confusion), kappa_interval(confusion)
+    kappa, interval = kappa_of(ratings_of(confusion)), kappa_interval(confusion)
     assert interval == kappa_interval(with_unused_class(confusion))
     if kappa is None:
         assert interval is None
@@ -34,3 +42,13 @@ def test_share_interval_is_jeffreys_and_reaches_the_ends():
     assert share_interval(0, 30)[0] == 0
     assert share_interval(30, 30)[1] == 1
     assert share_interval(0, 0) is None
+
+
+def test_a_few_cases_give_the_widest_interval():
+    assert intervals.kappa_interval(BALANCED.clustered(np.random.default_rng(0), 0.8, 5, 100, alike=0)) == (-1, 1)
+
+
+def test_free_numbers_get_an_interval_of_the_right_width():
+    ratings = BLURRED.ratings(np.random.default_rng(0), 0.6, 50_000)
+    low, high = intervals.kappa_interval(ratings)
+    assert high - low == pytest.approx(2 * 1.96 * kappa_standard_error(ratings), rel=0.08)

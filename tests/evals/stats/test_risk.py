@@ -3,8 +3,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals.stats.risk import fit_accept_region, risk_coverage_curve
+from evals.stats import risk
+from evals.stats.ratings import Ratings
 from tests.evals.stats.strategies import quick
+
+
+def fit_accept_region(confidences, errors, max_risk, **how):
+    return risk.fit_accept_region(confidences, Ratings.of(np.zeros(len(errors)), errors, **how), max_risk)
+
+
+def risk_coverage_curve(confidences, errors):
+    return risk.risk_coverage_curve(confidences, Ratings.of(np.zeros(len(errors)), errors))
+
+
+def test_a_few_lucky_cases_vouch_for_no_region():
+    errors = [False] * 285 + [True] * 15
+    assert "threshold" in fit_accept_region([0.9] * 300, errors, 0.15)
+    assert "threshold" not in fit_accept_region([0.9] * 300, errors, 0.15, cases=np.arange(300) // 50)
+    assert "threshold" not in fit_accept_region([0.9] * 300, errors, 0.15, weights=np.where(errors, 5, 1))
+
+
+def test_a_graded_verdict_may_miss_by_the_tolerance():
+    ratings = Ratings.of([10 / 3] * 100, [13 / 3] * 100, is_graded=True)
+    assert "threshold" in risk.fit_accept_region([0.9] * 100, ratings, 0.15, tolerance=1)
+    assert "threshold" not in risk.fit_accept_region([0.9] * 100, ratings, 0.15, tolerance=0.9)
 
 
 def test_the_region_stops_where_the_errors_begin():

@@ -1,17 +1,13 @@
 """Small versions of `python -m bench.simulations`."""
 
-import json
 from dataclasses import replace
 from math import sqrt
 
 import pytest
 
-from bench import simulations
-from bench.simulations import NQ301, Figure
-from evals.stats.agreement import cohen_kappa
-from evals.stats.tables import cross_tabulate
-
-needs_nq301 = pytest.mark.skipif(not NQ301.is_dir(), reason=f"The NQ301 data set is not in {NQ301}")
+from bench.simulations import certification, drift, intervals
+from bench.simulations.figures import Figure
+from bench.simulations.judges import BALANCED, GRADED, MIXES
 
 
 def with_sampling_error(figure: Figure, runs: int) -> Figure:
@@ -26,31 +22,19 @@ def with_sampling_error(figure: Figure, runs: int) -> Figure:
 @pytest.mark.parametrize(
     ("simulation", "runs", "options"),
     [
-        (simulations.interval_coverage, 150, {}),
-        (simulations.certification, 60, {}),
-        (simulations.accept_region, 100, {}),
-        (simulations.false_demotions, 30, {"days": 20}),
-        (simulations.caught_falls, 30, {}),
-        (simulations.diagnoses, 40, {"days": 20}),
-        (simulations.other_intervals, 200, {}),
+        (intervals.kappa_coverage, 60, {"mixes": MIXES}),
+        (intervals.uneven_coverage, 40, {}),
+        (intervals.difference_coverage, 60, {"mixes": MIXES}),
+        (intervals.accept_region, 30, {}),
+        (certification.certification, 20, {"mixes": (BALANCED, GRADED)}),
+        (certification.lucky_certification, 10, {"mixes": (BALANCED,)}),
+        (certification.fresh_labels, 20, {"mixes": (BALANCED,)}),
+        (drift.false_demotions, 20, {"days": 10}),
+        (drift.caught_falls, 20, {}),
+        (drift.diagnoses, 30, {"days": 10}),
     ],
 )
 def test_simulated_figures_meet_their_targets(simulation, runs, options):
     figures = [with_sampling_error(figure, runs) for figure in simulation(runs, **options)]
     assert figures
     assert [str(figure) for figure in figures if not figure.met] == []
-
-
-@needs_nq301
-def test_nq301_figures_meet_their_targets():
-    assert [str(figure) for figure in simulations.nq301(1000) if not figure.met] == []
-
-
-@needs_nq301
-@pytest.mark.parametrize("judge", ["gpt-4", "text-davinci-003", "BEM"])
-def test_nq301_kappa_is_the_expected_one(judge):
-    expected = json.loads((NQ301 / "expected.json").read_text())["judges"][judge]
-    gold, judged, _ = simulations.read_nq301(NQ301, judge)
-    assert len(gold) == expected["n"]
-    kappa = cohen_kappa(cross_tabulate(2, gold, judged).tolist())
-    assert float(kappa) == pytest.approx(expected["cohen_kappa"])

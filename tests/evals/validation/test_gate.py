@@ -1,5 +1,4 @@
 from dataclasses import replace
-from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -9,13 +8,18 @@ from annotation.floors import Floors
 from evals.validation.gate import Counts, assess
 from evals.validation.promotion import Before, Happening, State, transition
 from judges.definitions.subjects import SubjectKey
+from tests.evals.stats.strategies import ratings_of
 
 AGREEING = [[0, 0], [1, 1]] * 10
-PASSING = Counts([[25, 0], [0, 25]], overlap=AGREEING, is_pairwise=True, swap_pairs=30)
+PASSING = Counts(ratings_of([[25, 0], [0, 25]]), overlap=AGREEING, is_pairwise=True, swap_pairs=30)
+
+
+def assessed(floors=None, confusion=((25, 0), (0, 25)), **changes):
+    return assess(replace(PASSING, ratings=ratings_of(confusion), **changes), floors or Floors())
 
 
 def fired(floors=None, **changes):
-    return [refusal["floor"] for refusal in assess(replace(PASSING, **changes), floors or Floors()).refusals]
+    return [refusal["floor"] for refusal in assessed(floors, **changes).refusals]
 
 
 def test_the_subject_id_of_the_worked_example():
@@ -54,7 +58,7 @@ def test_each_floor_at_its_edge(changes, floors):
 
 def test_a_value_exactly_on_a_raised_floor_passes():
     confusion = [[85, 15], [15, 85]]
-    assert assess(replace(PASSING, confusion=confusion), Floors()).kappa == Fraction(7, 10)
+    assert assessed(confusion=confusion).kappa == 0.7
     assert fired(Floors(judge_kappa_floor=0.7), confusion=confusion) == []
     assert fired(Floors(judge_kappa_floor=0.7000001), confusion=confusion) == ["JudgeKappaFloor"]
 
@@ -64,7 +68,7 @@ def test_a_value_exactly_on_a_raised_floor_passes():
     [([[18, 7], [7, 18]], True), ([[10, 15], [15, 10]], False), ([[50, 0], [0, 0]], True), ([[25, 0], [0, 25]], False)],
 )
 def test_only_near_misses_and_undefined_figures_are_inconclusive(confusion, is_inconclusive):
-    assert assess(replace(PASSING, confusion=confusion), Floors()).is_inconclusive is is_inconclusive
+    assert assessed(confusion=confusion).is_inconclusive is is_inconclusive
 
 
 def by_the_table(state, happening, ever_promoted, another_is_promoted):

@@ -171,13 +171,16 @@ def test_a_clear_failure_asks_for_no_more_labels(admin):
     assert not progress_of()[0].is_starved
 
 
-def test_a_damaged_record_claims_nothing_until_the_loop_has_run_again(admin):
+def test_a_damaged_record_claims_nothing_until_the_loop_has_run_again(admin, settings):
     promoted_subject(admin)
     Run.objects.update(record='{"promoted": tr')
     document = admin.get(JUDGES).json()
     assert (document["validation_state"], document["subjects"][0]["state"]) == ("unrestorable", "never_validated")
     assert subject().id in document["validation_state_detail"]
+    settings.AUTO_VALIDATE = False
+    tick()
     assert Subject.objects.get().assurance == ""
+    settings.AUTO_VALIDATE = True
     tick()
     assert admin.get(JUDGES).json()["validation_state"] == "restored"
 

@@ -1,0 +1,1 @@
+"""Seeded simulations of the statistics against known truths. The tests run them too, with fewer runs."""
