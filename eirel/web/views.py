@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,7 @@ import orjson
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http.request import split_domain_port, validate_host
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -48,9 +50,7 @@ def json_body(request: Request | HttpRequest) -> Any:
 def judged_body(request: Request | HttpRequest) -> Any:
     """A request to judge, or a batch of them. Half an emoji, as a stream cut short leaves it, becomes U+FFFD."""
     body = json_body(request)
-    if not isinstance(body, dict) or not (
-        ESCAPED_SURROGATE.search(request.body) or ENCODED_SURROGATE.search(request.body)
-    ):
+    if not isinstance(body, dict) or not _may_hold_surrogate(request.body):
         return body
     try:
         mended = json.loads(SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False)))
@@ -65,6 +65,18 @@ def judged_body(request: Request | HttpRequest) -> Any:
 
 def json_response(document: Any, status: int = 200) -> HttpResponse:
     return HttpResponse(orjson.dumps(document), "application/json", status)
+
+
+def _may_hold_surrogate(raw: bytes) -> bool:
+    # Looking for one byte is far cheaper than a pattern, and most bodies hold neither.
+    return bool((b"\\" in raw and ESCAPED_SURROGATE.search(raw)) or (b"\xed" in raw and ENCODED_SURROGATE.search(raw)))
+
+
+@lru_cache(maxsize=64)
+def _is_listed(host: str, allowed: tuple[str, ...]) -> bool:
+    """What `get_host` checks, which takes it a tenth of the composite route's time."""
+    domain, _ = split_domain_port(host)
+    return bool(domain) and validate_host(domain, allowed)
 
 
 class ApiView(APIView):
@@ -95,7 +107,8 @@ class LoopView(ApiView):
             if method not in {"get", "post"} or not hasattr(self, method):
                 raise MethodNotAllowed(request.method or "")
             if self.scopes:
-                request.get_host()  # Stops a page whose own name has been pointed at this address.
+                if not _is_listed(request.META.get("HTTP_HOST", ""), tuple(settings.ALLOWED_HOSTS)):
+                    request.get_host()  # Stops a page whose own name has been pointed at this address.
                 if "HTTP_AUTHORIZATION" in request.META or not is_from_open_network(request):
                     await in_database_thread(self.check_credentials, request)
             return await getattr(self, method)(request, *args, **kwargs)
