@@ -82,8 +82,16 @@ class Client:
         except openai.APIStatusError as error:
             complaint = Complaint.read(error.status_code, error.body, request["messages"][-1]["content"])
             raise JudgeFailure.of(complaint, _retry_after(error.response.headers)) from None
-        except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, OSError, RecursionError, ValueError):
-            raise JudgeFailure("provider_error") from None
+        except (
+            openai.OpenAIError,
+            httpx2.HTTPError,
+            aiohttp.ClientError,
+            OSError,
+            RecursionError,
+            ValueError,
+        ) as error:
+            cause = Complaint(message=str(error.__cause__ or error).lower())
+            raise JudgeFailure("provider_error", complaint=cause) from None
 
     async def price_of(self, model: str) -> Price | None:
         if model not in self._configured_prices:

@@ -68,7 +68,8 @@ class Reply:
 
     @cached_property
     def encoded(self):
-        body = (self.body if isinstance(self.body, str) else json.dumps(self.body)).encode()
+        body = self.body if isinstance(self.body, str | bytes) else json.dumps(self.body)
+        body = body.encode() if isinstance(body, str) else body
         headers = {"content-type": "application/json", **self.headers, "content-length": len(body)}
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         return f"HTTP/1.1 {self.status} X\r\n{lines}\r\n".encode() + body

@@ -1,5 +1,7 @@
 """What one question does about each error, and what that leaves behind for the next."""
 
+import gzip
+import json
 import re
 import time
 
@@ -133,3 +135,21 @@ def test_a_base_url_keeps_its_query(local_provider, settings):
     (sent,) = local_provider.requests
     assert (sent.path, sent.header("api-key")) == ("/v1/chat/completions?api-version=2024-10-21", "azure-key")
     assert meter.cost_usd == pytest.approx(CALL_COST)
+
+
+def test_a_compressed_reply_and_a_redirect_are_followed(local_provider):
+    packed = Reply(gzip.compress(json.dumps(verdict().body).encode()), headers={"content-encoding": "gzip"})
+    local_provider.script(Reply(status=307, headers={"location": "/v2/chat/completions"}), packed)
+    assert ask() == "correct"
+    first, second = local_provider.requests
+    assert (second.path, second.raw) == ("/v2/chat/completions", first.raw)
+
+
+@pytest.mark.parametrize("is_exempt", [False, True])
+def test_the_proxy_variables_are_honoured(local_provider, monkeypatch, is_exempt):
+    """The stand-in plays the proxy too, and can tell by the whole address in the request."""
+    monkeypatch.setenv("http_proxy", f"http://user:secret@127.0.0.1:{local_provider.port}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1" if is_exempt else "")
+    assert ask() == "correct"
+    (sent,) = local_provider.requests
+    assert (sent.path.startswith("http://"), bool(sent.header("proxy-authorization"))) == (not is_exempt,) * 2
