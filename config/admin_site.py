@@ -30,6 +30,7 @@ MENU = {
     },
     "Labelling": {
         "Labels": "annotation_label_changelist",
+        "Skips": "annotation_skip_changelist",
         "Annotators": "annotators",
         "Label targets": "annotation_pool_changelist",
         "Leases": "annotation_lease_changelist",

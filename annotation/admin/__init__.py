@@ -1,3 +1,3 @@
-from annotation.admin import items, labels, leases, targets
+from annotation.admin import items, labels, leases, skips, targets
 
-__all__ = ["items", "labels", "leases", "targets"]
+__all__ = ["items", "labels", "leases", "skips", "targets"]

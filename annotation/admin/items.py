@@ -9,7 +9,7 @@ from django.db.models.functions import Length
 from django.db.models.lookups import LessThan
 from django.http import HttpRequest, HttpResponse
 
-from annotation.admin import labels
+from annotation.admin import labels, skips
 from annotation.models import Label, Pool
 from eirel.admin.base import LedgerAdmin, table
 from eirel.admin.cells import absent, badge, column, excerpt, link, when
@@ -21,12 +21,29 @@ from judges.models import Item
 MAX_PREVIEWED_CHARACTERS = 100_000
 MAX_ROWS_SHOWN = 50
 IS_LABELLED = Exists(Label.objects.filter(item=OuterRef("pk")))
-VERDICT_COLUMNS = (column("When", lambda row: link(when(row.at), "judges_verdict_change", row.pk)), *verdicts.SUMMARY)
+CALL_COLUMNS = (
+    column("When", lambda call: when(call.at)),
+    column("Candidate", lambda call: call.candidate or absent("not named")),
+    column("Case", lambda call: call.case),
+    column("Came by", lambda call: call.purpose),
+    column("Metadata", lambda call: excerpt(call.metadata, 1000)),
+)
+VERDICT_COLUMNS = (
+    column("When", lambda row: link(when(row.at), "judges_verdict_change", row.pk)),
+    *verdicts.SUMMARY,
+    column("Version", verdicts.version),
+    column("Reason", verdicts.reason),
+)
+SKIP_COLUMNS = (column("When", lambda row: when(row.at)), *skips.SUMMARY)
 LABEL_COLUMNS = (column("When", lambda row: link(when(row.at), "annotation_label_change", row.pk)), *labels.SUMMARY)
 
 
 def segments() -> QuerySet[Pool, str]:
     return Pool.objects.order_by("segment").values_list("segment", flat=True).distinct()
+
+
+def latest(rows: QuerySet[Any]) -> list[Any]:
+    return list(rows.order_by("-at", "-id")[:MAX_ROWS_SHOWN])
 
 
 def question(item: Any) -> str:
@@ -70,11 +87,13 @@ class ItemAdmin(LedgerAdmin):
         return item_named(query, "pk")
 
     def row_context(self, row: Item) -> dict[str, Any]:
-        judged = row.verdicts.select_related("subject").defer(*verdicts.BULKY)
+        judged = row.verdicts.select_related("subject").defer("votes", "raw_reply")
         return {
             "title": row.req_id,
-            "verdicts": table(VERDICT_COLUMNS, list(judged.order_by("-at", "-id")[:MAX_ROWS_SHOWN])),
-            "labels": table(LABEL_COLUMNS, list(row.labels.order_by("-at", "-id")[:MAX_ROWS_SHOWN])),
+            "calls": table(CALL_COLUMNS, latest(row.calls.all())),
+            "verdicts": table(VERDICT_COLUMNS, latest(judged)),
+            "labels": table(LABEL_COLUMNS, latest(row.labels.annotate(is_replaced=labels.IS_REPLACED))),
+            "skips": table(SKIP_COLUMNS, latest(row.skips.all())),
             "gold": row.gold.select_related("pool").filter(voters__gt=0),
             "most_rows": MAX_ROWS_SHOWN,
         }

@@ -1,5 +1,7 @@
+from typing import Any
+
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from annotation.models import Label, Source
@@ -8,11 +10,31 @@ from eirel.admin.cells import badge, column, excerpt, passage, when
 from eirel.admin.listing import Choice, Exact
 from judges.admin.about_items import ITEM, item_named
 from judges.definitions.declarations import all_scales
+from judges.definitions.scales import WITHDRAWN
+
+_LATER = Label.objects.filter(
+    Q(at__gt=OuterRef("at")) | Q(at=OuterRef("at"), id__gt=OuterRef("id")),
+    **{name: OuterRef(name) for name in ("item", "annotator", "metric")},
+)
+IS_REPLACED = Exists(_LATER)
+STANDS = ~Q(IS_REPLACED) & ~Q(label=WITHDRAWN) & ~Q(source=Source.ORDER_UNKNOWN)
+
+
+def status(label: Any) -> str:
+    if label.label == WITHDRAWN:
+        return badge("a withdrawal")
+    if label.is_replaced:
+        return badge("replaced or withdrawn", "warn")
+    return (
+        badge("set aside: order unknown", "warn") if label.source == Source.ORDER_UNKNOWN else badge("stands", "good")
+    )
+
 
 SUMMARY = (
     column("Annotator", lambda label: label.annotator),
     column("Metric", lambda label: label.metric),
     column("Label", lambda label: badge(label.label)),
+    column("Status", status),
     column("Picked by", lambda label: label.source),
     column("Note", lambda label: excerpt(label.note)),
 )
@@ -28,15 +50,19 @@ class LabelAdmin(LedgerAdmin):
     filters = (
         Exact("annotator", is_indexed=True),
         Exact("metric", suggest=lambda: sorted(all_scales())),
+        Choice("status", {"stands": STANDS, "no longer stands": ~STANDS}),
         Choice.among("source", Source.values),
         Choice("note", {"with a note": ~Q(note="")}),
     )
     window = 50_000
     list_display = (column("When", lambda label: when(label.at)), ITEM, *SUMMARY)
-    details = (column("Note", lambda label: passage(label.note)),)
+    details = (
+        column("Shown first", lambda label: label.shown_first),
+        column("Note", lambda label: passage(label.note)),
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Label]:
-        return Label.objects.select_related("item").defer("item__content")
+        return Label.objects.select_related("item").defer("item__content").annotate(is_replaced=IS_REPLACED)
 
     def exact_match(self, query: str) -> Q | None:
         return item_named(query)

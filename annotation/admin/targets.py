@@ -47,7 +47,9 @@ class TargetAdmin(ConsoleAdmin):
         column("Labelled", lambda pool: meter(pool.counts.admitted, pool.counts.target)),
         column("By two people", lambda pool: meter(pool.counts.overlap, pool.counts.overlap_target)),
         column("Ties", lambda pool: f"{pool.counts.ties:,}"),
-        column("Queue", lambda pool: badge("open", "busy") if pool.counts.is_starved else badge("closed", "good")),
+        column("Due on new traffic", lambda pool: f"{pool.counts.fresh_short:,}"),
+        column("Skipped or passed over", lambda pool: f"{pool.counts.missing:,}"),
+        column("Queue", lambda pool: badge("open", "busy") if pool.counts.is_open else badge("closed", "good")),
         column("Actions", lambda pool: link("Set the target", "annotation_pool_change", pool.pk)),
     )
 

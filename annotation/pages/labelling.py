@@ -1,4 +1,4 @@
-"""The labelling page, and the one route that it needs beyond the public API."""
+"""The labelling page, and the routes that it needs beyond the public API."""
 
 from typing import Annotated, Any
 
@@ -10,13 +10,14 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from annotation.api.views import ClaimRequest, ClaimView
+from annotation.labels.skips import unskip
 from annotation.models import Pool, Source
 from annotation.pages.cards import cards_of
 from annotation.pages.standstill import Standstill, explain, leases_of
 from annotation.queue import leases
 from annotation.queue.progress import PoolProgress, progress_of
 from eirel.models import ROLE_SCOPES
-from eirel.values.inputs import MAX_NAME_LENGTH, Name, tidy_name
+from eirel.values.inputs import MAX_NAME_LENGTH, Input, Name, tidy_name
 from eirel.values.problems import Problem
 from eirel.web.access import caller
 from eirel.web.operations import Json
@@ -59,7 +60,7 @@ class NextRequest(ClaimRequest):
 
 
 class NextView(ApiView):
-    """A claim that knows what was skipped, laid out for reading, with the progress so far."""
+    """A claim that leaves out what the page has yet to save, laid out for reading, with the progress so far."""
 
     scopes = ClaimView.scopes
     schema = None
@@ -67,7 +68,7 @@ class NextView(ApiView):
     def post(self, request: Request) -> HttpResponse:
         asked, user = NextRequest.read(json_body(request)), caller(request)
         segment = asked.segment
-        items = leases.claim(user, asked.k, asked.strategy, segment, asked.skip).items if asked.k else []
+        items = leases.claim(user, asked.k, asked.strategy, segment, asked.skip, trim=True).items if asked.k else []
         pools = progress_of(segment=segment or None)
         standstill = explain(user, asked.strategy, segment, asked.skip, pools) if asked.explain and not items else None
         progress = [_progress(pool) for pool in sorted(pools, key=lambda pool: (pool.segment, pool.metric))]
@@ -77,6 +78,18 @@ class NextView(ApiView):
 
 
 def _progress(pool: PoolProgress) -> dict[str, Any]:
-    """Split items count as labelled. A count that fell would tell a person that they had just disagreed."""
-    names = ("segment", "metric", "target", "overlap", "overlap_target")
-    return {name: getattr(pool, name) for name in names} | {"labelled": pool.admitted + pool.ties}
+    """Nothing here may move with a verdict or a disagreement, or it would tell a person of one."""
+    names = ("segment", "metric", "target", "labelled", "overlap", "overlap_target")
+    return {name: getattr(pool, name) for name in names} | {"further": pool.fresh_short + pool.asked}
+
+
+class UnskipRequest(Input):
+    req_ids: Annotated[list[Name], Field(max_length=MAX_LISTED, fail_fast=True)] | None = None
+
+
+class UnskipView(ApiView):
+    scopes = ClaimView.scopes
+    schema = None
+
+    def post(self, request: Request) -> HttpResponse:
+        return Json({"unskipped": unskip(caller(request), UnskipRequest.read(json_body(request)).req_ids)})

@@ -10,4 +10,5 @@ urlpatterns = [
     path("invitation/<uidb64>/<token>/", accounts.InvitationView.as_view(), name="invitation"),
     path("label/", labelling.label_page, name="label"),
     path("label/next", labelling.NextView.as_view(), name="label-next"),
+    path("label/unskip", labelling.UnskipView.as_view()),
 ]

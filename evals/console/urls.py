@@ -18,6 +18,7 @@ PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("versions/<slug:version_id>/", versions.version_page, "version"),
     ("versions/<slug:version_id>/use/", versions.use_version, "use_version"),
     ("annotators/", annotators.annotators_page, "annotators"),
+    ("annotators/differences/", annotators.differences_page, "differences"),
     # The CSRF check reads the body, which may be huge here, so it runs after the check of the caller.
     ("files/", csrf_exempt(csrf_protect(files.files_page)), "files"),
     ("files/export/", files.download, "export"),

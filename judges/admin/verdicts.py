@@ -29,6 +29,21 @@ def judged_by(verdict: Verdict) -> str:
     return format_html("{}<small>{} in {}</small>", judge, excerpt(subject.metric, 40), excerpt(subject.segment, 40))
 
 
+def version(verdict: Verdict) -> str:
+    subject = verdict.subject
+    model = link(excerpt(subject.model, 40), "versions", judge=subject.judge_id)
+    method = " ".join(filter(None, (subject.prompt_sha, subject.eval_ver)))
+    decided = f"decided by {verdict.decided_by}" if verdict.decided_by else ""
+    notes = filter(None, (method, decided, "reused" if verdict.is_reused else ""))
+    return format_html("{}<small>{}</small>", model, excerpt(", ".join(notes)))
+
+
+def reason(verdict: Verdict) -> str:
+    detail = orjson.loads(verdict.detail or "{}")
+    given = (detail.get(key) for key in ("failure_mode", "reason", "rationale", "guidance"))
+    return excerpt(": ".join(str(part) for part in given if part), 600) or absent("not given")
+
+
 def tokens(verdict: Verdict) -> str:
     if not verdict.prompt_tokens and not verdict.completion_tokens:
         return absent("not counted")
@@ -67,7 +82,7 @@ class VerdictAdmin(LedgerAdmin):
     )
     list_display = (column("When", lambda verdict: when(verdict.at)), ITEM, *SUMMARY)
     details = (
-        column("Model", lambda verdict: verdict.subject.model),
+        column("Version", version),
         column("Score", lambda verdict: figure(verdict.score, "not given")),
         column("Counts as evidence", lambda verdict: "yes" if verdict.is_evidence else "no"),
         column("Provider calls", lambda verdict: verdict.calls),

@@ -8,6 +8,8 @@ from tests.rig.servers import wait_for
 from tests.rig.service import ROOT, Service
 
 RELEASED = ROOT / "tests/released"
+# These judges give other verdicts now, so their promotions must not carry over.
+PROMPTS_CHANGED_SINCE = {"0.1.0": {"eval", "multi"}}
 
 
 def as_far_as(now, then):
@@ -38,6 +40,7 @@ def test_a_released_database_opens_whole(version, provider, tmp_path):
         # Labels hang on the one id and promotions on the other.
         for call in then["calls"]:
             answer = service.post(f"/v1/judge/{call['route']}", call["body"], then["headers"])
-            assert (answer["req_id"], answer["subject_ids"]) == (call["req_id"], call["subject_ids"])
+            assert answer["req_id"] == call["req_id"]
+            assert (answer["subject_ids"] != call["subject_ids"]) == (call["route"] in PROMPTS_CHANGED_SINCE[version])
         service.spawn("worker"), service.spawn("beat")
         wait_for(lambda: get(f"/v1/judge/batches/{then['unfinished_batch']}")["done"] == 1)

@@ -34,6 +34,11 @@ export async function post(path, payload) {
 
 export const submit = (outcomes) => post("/tt/api/v1/outcomes", { outcomes });
 
+export const skip = (skips) => post("/tt/api/v1/evals/annotation-queue/skip", { skips });
+
+// With no ids, every item that this person has skipped.
+export const unskip = (reqIds) => post("/label/unskip", { req_ids: reqIds });
+
 export async function release(reqIds) {
   if (reqIds.length) await post("/tt/api/v1/evals/annotation-queue/release", { req_ids: reqIds });
 }

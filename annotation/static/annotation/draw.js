@@ -127,6 +127,7 @@ export function drawProgress(pools, card) {
       element("h2", {}, pool.segment, element("span", { class: "quiet" }, ` · ${words(pool.metric)}`)),
       drawBar("Items labelled", pool.labelled, pool.target),
       drawBar("By two people", pool.overlap, pool.overlap_target),
+      pool.further > 0 && element("span", { class: "hint" }, `${counted(pool.further, "more label")} wanted`),
     ),
   );
 }

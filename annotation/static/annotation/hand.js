@@ -1,12 +1,10 @@
 // The few items that this page holds on lease. It tops itself up, so the next one is always here already.
 
-import { post, release, retryDelay } from "./api.js";
-import { attempt } from "./outbox.js";
+import { post, release, retryDelay, unskip } from "./api.js";
 
 const FULL = 5;
 const LOW = 2;
 const LOOK_AGAIN_MS = 10_000;
-const MAX_SKIPPED = 5000;
 
 export class Hand {
   cards = [];
@@ -18,20 +16,16 @@ export class Hand {
   #outbox;
   #onChange;
   #filter;
-  #skipped;
-  #skippedKey;
   #heldElsewhere = [];
   #isFetching = false;
   #isStale = false;
   #failures = 0;
   #timer;
 
-  constructor({ annotator, nextUrl }, outbox, onChange) {
+  constructor({ nextUrl }, outbox, onChange) {
     this.#url = nextUrl;
     this.#outbox = outbox;
     this.#onChange = onChange;
-    this.#skippedKey = `eirel-judge:skipped:${annotator}`;
-    this.#skipped = attempt(() => JSON.parse(sessionStorage.getItem(this.#skippedKey))) ?? [];
   }
 
   // `filter` is {segment, strategy}.
@@ -48,20 +42,18 @@ export class Hand {
     return release([...reqIds, ...alsoRelease]).catch(() => {});
   }
 
-  take({ skipping = false } = {}) {
+  take() {
     const card = this.cards.shift();
-    if (skipping) this.#setSkipped([...this.#skipped, card.req_id]);
     this.standstill = null;
     return card;
   }
 
   putBack(card) {
     this.cards = [card, ...this.cards.filter((other) => other.req_id !== card.req_id)];
-    this.#setSkipped(this.#skipped.filter((reqId) => reqId !== card.req_id));
   }
 
-  unskip() {
-    this.#setSkipped([]);
+  async unskip() {
+    await unskip().catch(() => {});
     this.refresh();
   }
 
@@ -101,7 +93,7 @@ export class Hand {
     const answer = await post(this.#url, {
       ...filter,
       k: this.cards.length <= LOW ? FULL - this.cards.length : 0,
-      skip: [...this.#skipped, ...unsaved],
+      skip: unsaved,
       // Until its labels have arrived, the service would explain a state that is already past.
       explain: !this.cards.length && this.#outbox.isSettled,
     });
@@ -110,10 +102,5 @@ export class Hand {
     const held = new Set([...known, ...this.cards.map((card) => card.req_id)]);
     this.cards.push(...answer.cards.filter((card) => !held.has(card.req_id)));
     [this.progress, this.standstill, this.#heldElsewhere] = [answer.progress, answer.standstill, answer.held];
-  }
-
-  #setSkipped(reqIds) {
-    this.#skipped = reqIds.slice(-MAX_SKIPPED);
-    attempt(() => sessionStorage.setItem(this.#skippedKey, JSON.stringify(this.#skipped)));
   }
 }

@@ -51,7 +51,7 @@ function noteOn(card) {
 function save(card, labelFor) {
   const shared = { req_id: card.req_id, annotator, shown_first: card.shown_first };
   const outcomes = card.metrics.map(({ metric }) => ({ ...shared, metric, ...labelFor(metric) }));
-  outbox.add(card.req_id, outcomes);
+  outbox.add(card.req_id, { outcomes });
 }
 
 function finish(card, wasLabelled, message) {
@@ -64,8 +64,8 @@ function finish(card, wasLabelled, message) {
 const actions = {
   skip() {
     if (!shownCard) return;
-    const card = hand.take({ skipping: true });
-    outbox.add(card.req_id);
+    const card = hand.take();
+    outbox.add(card.req_id, { skips: [{ req_id: card.req_id, note: noteOn(card) }] });
     finish(card, false, "Skipped.");
   },
   undo() {
@@ -78,6 +78,8 @@ const actions = {
     if (last.wasLabelled) {
       save(last.card, () => ({ label: withdrawn }));
       labelledCount -= 1;
+    } else {
+      outbox.add(last.card.req_id, { unskips: [last.card.req_id] });
     }
     hand.putBack(last.card);
     byId("last").textContent = last.wasLabelled ? "Your label is withdrawn. Label the item again." : "Skip undone.";

@@ -1,7 +1,7 @@
 // Labels on their way to the service. Each is written to this browser's storage first, is sent in its turn,
 // and is forgotten only once the service has accepted it. Sending one twice changes nothing.
 
-import { release, retryDelay, submit } from "./api.js";
+import { release, retryDelay, skip, submit, unskip } from "./api.js";
 
 export class Outbox {
   // Why the latest attempt failed, until one succeeds.
@@ -30,7 +30,7 @@ export class Outbox {
   }
 
   get unsavedCount() {
-    return new Set(this.entries.filter((entry) => entry.outcomes.length).map((entry) => entry.reqId)).size;
+    return new Set(this.entries.filter((entry) => entry.outcomes || entry.skips).map((entry) => entry.reqId)).size;
   }
 
   get refusals() {
@@ -45,12 +45,12 @@ export class Outbox {
     return !this.#next();
   }
 
-  // With no outcomes, the entry only gives the item's lease back.
-  add(reqId, outcomes = []) {
+  // `news` has `outcomes`, `skips` or `unskips`. With none, the entry only gives the item's lease back.
+  add(reqId, news = {}) {
     // Counted on from the latest entry, so that a clock which steps back cannot reorder them.
     const latest = parseInt(this.entries.at(-1)?.key.slice(this.#prefix.length) ?? "0", 10);
     const place = String(Math.max(Date.now(), latest + 1)).padStart(15, "0");
-    const [key, text] = [`${this.#prefix}${place}:${Math.random()}`, JSON.stringify({ reqId, outcomes })];
+    const [key, text] = [`${this.#prefix}${place}:${Math.random()}`, JSON.stringify({ reqId, ...news })];
     try {
       localStorage.setItem(key, text);
     } catch {
@@ -96,7 +96,9 @@ export class Outbox {
   }
 
   async #send(entry) {
-    const [rejected] = entry.outcomes.length ? (await submit(entry.outcomes)).rejected : [];
+    if (entry.unskips) await unskip(entry.unskips);
+    const receipt = await (entry.outcomes ? submit(entry.outcomes) : entry.skips && skip(entry.skips));
+    const [rejected] = receipt?.rejected ?? [];
     await release([entry.reqId]);
     if (rejected) this.#refusals.set(entry.reqId, rejected.reason);
     else this.#forget(entry);
@@ -108,7 +110,7 @@ export class Outbox {
 }
 
 // Even reading storage throws where the browser blocks it.
-export function attempt(useStorage) {
+function attempt(useStorage) {
   try {
     return useStorage();
   } catch {

@@ -79,6 +79,7 @@ def test_a_pair_is_stored_the_right_way_round_whichever_way_it_is_shown(desk, se
         desk.write_note("Named the capital.")
         expected[desk.press("12"[place])] = ("A", f"({'AB'[place]} was shown first.) Named the capital.")
     desk.expect_saved()
+    assert all(note.startswith(f"({first} ") for first, note in segment.labels("shown_first, note"))
     assert {req_id: (label, note) for req_id, label, note in segment.labels("req_id, label, note")} == expected
 
 
@@ -112,8 +113,10 @@ def test_undo_withdraws_at_once_and_a_new_label_supersedes(desk, segment):
 
 def test_a_skipped_item_goes_to_others_and_comes_back_only_on_request(desk, segment):
     desk.open(segment.judge(2))
+    desk.write_note("Not my field.")
     skipped, labelled = desk.press("s"), desk.press("1")
     desk.expect_heading("Only the items that you skipped remain")
+    assert segment.rows("req_id, note", "annotation_skip") == [(skipped, "Not my field.")]
     assert segment.free_items() == {skipped, labelled}
     desk.page.reload()
     desk.page.get_by_role("button", name="Show them again").click()
@@ -306,3 +309,12 @@ def test_an_unknown_segment_opens_nothing(desk, segment):
     segment.judge(1)
     desk.open("misspelt").expect_heading("No such segment")
     assert len(segment.free_items()) == 1
+
+
+@pytest.mark.parametrize("key", ["1", "s"])
+def test_an_undone_item_is_offered_again_after_a_reload(desk, segment, key):
+    req_id = desk.open(segment.judge(1)).press(key)
+    desk.page.keyboard.press("u")
+    wait_for(lambda: desk.page.evaluate("localStorage.length") == 0)
+    desk.page.reload()
+    assert desk.req_id == req_id

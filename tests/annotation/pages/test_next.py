@@ -170,7 +170,9 @@ def test_held_items_are_told_apart_by_their_holder(one, other):
 
 def test_skipped_items_are_left_for_others(one, other):
     judged()
-    assert one.next(skip=["item-0"])["standstill"] == "skipped"
+    one.next()
+    one.client.post("/tt/api/v1/evals/annotation-queue/skip", {"skips": [{"req_id": "item-0"}]}, "application/json")
+    assert one.next()["standstill"] == "skipped"
     assert len(other.next()["cards"]) == 1
 
 
@@ -193,3 +195,16 @@ def test_a_decomposed_accent_names_the_same_segment(one):
     judged(segment="caf\u00e9")
     answer = one.next(segment="cafe\u0301")
     assert (len(answer["cards"]), [pool["segment"] for pool in answer["progress"]]) == (1, ["caf\u00e9"])
+
+
+def test_a_person_alone_stops_at_the_target_and_is_told_who_can_help(one):
+    judged(90)
+    for _ in range(3):
+        one.label_all()
+    answer = one.next()
+    assert (answer["progress"][0]["labelled"], answer["standstill"]) == (50, "needs_another_person")
+
+
+def test_a_judge_that_only_abstains_is_not_all_done(one):
+    judged(3, verdict="")
+    assert one.next()["standstill"] == "only_abstentions"

@@ -2,7 +2,7 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from annotation.labels import labelling
+from annotation.labels import labelling, skips
 from annotation.queue import leases
 from eirel.accounts.tokens import issue_token
 from eirel.models import Role, User
@@ -50,6 +50,7 @@ def fill(operator, settings):
             ledger.store(records)
         user = User.objects.create(username=text, role=Role.ANNOTATOR)
         leases.claim(user, 3, "starved_segments", text)
+        skips.skip([{"req_id": f"{text}69", "note": text}], user)
         rows = [{"req_id": f"{text}{n}", "label": text if n % 2 else "items", "note": text} for n in range(60)]
         for annotator in (text, "second"):
             assert not labelling.submit(rows, annotator).document()["rejected"]

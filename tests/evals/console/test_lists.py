@@ -2,7 +2,8 @@
 
 from annotation.admin.items import ItemAdmin
 from eirel.models import Role, User
-from tests.evals.console.pages import text_of
+from judges.models import Call, Item
+from tests.evals.console.pages import page_of, text_of
 from tests.rig.ledger import judge, label, subject, truth
 
 
@@ -68,3 +69,43 @@ def test_annotators_agree_by_class_and_need_no_account(console):
         ("idle", True, 0, None),
     ]
     assert [row["name"] for row in console.get("/admin/annotators/?account=no").context["rows"]] == ["from-a-file"]
+
+
+def test_labels_that_no_longer_stand_are_marked_filtered_and_not_counted(console):
+    judge(truth(2))
+    label("first", ["correct", "wrong"])
+    label("first", ["partial", "(withdrawn)"])
+    path = "/admin/annotation/label/"
+    assert walk(console, path, "status=stands") == [["partial by first"]]
+    assert len(walk(console, path, "status=no+longer+stands")[0]) == 3
+    assert text_of(console.get(path)).count("replaced or withdrawn") == 2
+    assert console.get("/admin/annotators/").context["rows"][0]["labels"] == 1
+
+
+def test_the_latest_label_is_the_latest_given_and_not_the_last_imported(console, command, write):
+    judge(truth(2))
+    rows = "item_id,annotator,label,at\ndefault-0,a,correct,2026-05-01\ndefault-1,a,wrong,2026-01-01\n"
+    command("import_labels", write("labels.csv", rows))
+    assert console.get("/admin/annotators/").context["rows"][0]["latest"].month == 5
+
+
+def test_who_disagrees_keeps_to_the_segment_and_leads_to_the_items(console):
+    for segment, second in (("calm", truth(2)), ("split", ["correct", "correct"])):
+        judge(truth(2), subject(segment=segment))
+        label("first", truth(2), segment=segment)
+        label("second", second, segment=segment)
+    page = console.get("/admin/annotators/?segment=split")
+    assert [row["agreement"] for row in page.context["rows"]] == [0.5, 0.5]
+    address = "/admin/annotators/differences/?segment=split&annotator=first"
+    assert address.replace("&", "&amp;") in text_of(page)
+    assert [item.req_id for _, item in console.get(address).context["rows"]] == ["split-1"]
+    assert not console.get("/admin/annotators/differences/?segment=calm").context["rows"]
+
+
+def test_an_items_page_has_its_calls_and_the_judges_reasons_and_versions(console):
+    judge(["wrong"], subject(model="model-7"), detail={"reason": "It names the wrong city."})
+    Call.objects.update(candidate="miner-3", metadata='{"trace": "Zürich-9"}')
+    page = text_of(console.get(page_of(Item.objects.get())))
+    assert all(words in page for words in ("It names the wrong city.", "model-7", "miner-3", "Zürich-9"))
+    assert walk(console, "/admin/judges/item/", "q=ZÜRICH") == [["default-0"]]
+    assert walk(console, "/admin/judges/item/", "q=trace") == [[]]
