@@ -1,25 +1,24 @@
-"""Turn the matches on each claim of the reference into one verdict."""
+"""Compare the answer with each claim of the reference, as what that claim is, and give one verdict."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from judges.embedded.hedging import is_hedged
-from judges.embedded.matching import match_alternative
-from judges.embedded.passage import Passage
-from judges.embedded.reading import Match, Reading
-from judges.embedded.stance import is_refusal, stated_conclusion, worked_result
+from judges.embedded.answers import Answer, has_reasoning_tag, without_reasoning
+from judges.embedded.comparison import PASS, UNSURE, Comparison
+from judges.embedded.forms import choice, code, maths, structure
+from judges.embedded.forms.solver import Solver
+from judges.embedded.prose.comparing import Prose
+from judges.embedded.prose.stance import is_refusal
+from judges.embedded.references import read_claims
 from judges.text.phrases import first_forbidden
-from judges.text.terms import split_reference, split_terms
 
-_PASS = 0.6
+LONGEST_ANSWER = 100_000
+# The answer's length times the number of the reference's parts, which is what the work grows with.
+MOST_READING = 2_000_000
+_LONGEST_QUESTION = 16_000
+_LONGEST_QUICK = 2_000
 _BEST_FAILING_SUPPORT = 0.59
-# These bound the work. A longer question or answer is read at its two ends.
-_LONGEST_TEXT = 16_000
-_LONGEST_ALTERNATIVE = 2_000
-_LONGEST_REFERENCE = 100_000
-# A source's number ("in 1994⁶", "Paris [1]") is no part of the answer, unlike a power or an index ("km²", "a[1]").
-_FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{3})|(?<=[.,\]])|(?<=\S ))\[\^?\d\d?\^?\]")
 
 
 @dataclass(frozen=True)
@@ -31,69 +30,71 @@ class Grade:
 
 
 def grade(question: str, answer: str, reference: str, must_not_claim: Sequence[str] = ()) -> Grade:
-    if first_forbidden(answer, must_not_claim) is not None:
+    """Raises Invalid for a reference over the limits. No answer makes it raise."""
+    claims = read_claims(reference)
+    said = answer if has_reasoning_tag(reference) else without_reasoning(answer)
+    if first_forbidden(said, must_not_claim) is not None:
         return Grade("hallucinated", "hallucinated_claim", 0.9, 0.0)
-    if not answer.strip():
+    if not said.strip():
         return Grade("wrong", "incomplete", 0.99, 0.0)
-    claims = split_reference(reference[:_LONGEST_REFERENCE])
-    if not claims:
+    if not claims or len(said) > LONGEST_ANSWER or len(said) * sum(map(len, claims)) > MOST_READING:
         return Grade("wrong", None, 0.0, 0.0)
-    said = _ends(answer) if _FOOTNOTE.search(reference) or "[" in reference else _FOOTNOTE.sub(" ", _ends(answer))
-    reading = Reading(Passage(said), Passage(_ends(question)))
-    committed = _committed_part(reading, claims[0]) if len(claims) == 1 else reading
-    matches = [_match_claim(claim, committed) for claim in claims]
-    if len(claims) == 1 and matches[0].score >= _PASS:
-        expected_keys = {term.key for alternative in claims[0] for term in split_terms(alternative)}
-        if is_hedged(committed, matches[0].places, expected_keys):
-            return Grade("wrong", "incomplete", 0.65, 0.4)
-    verdict = _verdict(matches, reading, claims)
-    if len(reference) > _LONGEST_REFERENCE:
-        return Grade(verdict.outcome, verdict.failure_mode, 0.0, verdict.support)
-    return verdict
+    comparer = _Comparer(Answer(said.strip(), _ends(question)), claims)
+    return _verdict([_best([comparer.compare(each) for each in claim]) for claim in claims], said)
 
 
-def _ends(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n{text[-half:]}"
+def is_quick(answer: str, reference: str) -> bool:
+    """Whether grading is short work that waits for no other process."""
+    if len(answer) + len(reference) > _LONGEST_QUICK or reference.count("\n") + reference.count(" | ") > 20:
+        return False
+    return not any(maths.may_apply(each, answer) for claim in read_claims(reference) for each in claim)
 
 
-def _committed_part(reading: Reading, claim: list[str]) -> Reading:
-    """The conclusion, if the answer marks one: the right value in the working earns nothing."""
-    conclusion = stated_conclusion(reading.answer.text)
-    expected = split_terms(claim[0][:_LONGEST_ALTERNATIVE])
-    expects_number = len(expected) <= 2 and any(term.value is not None for term in expected)
-    if conclusion and conclusion.terms:
-        has_number = any(term.value is not None for term in conclusion.terms)
-        if has_number or (not expects_number and len(conclusion.terms) >= len(expected) / 2):
-            return Reading(conclusion, reading.question)
-    if expects_number and (result := worked_result(reading.answer)):
-        return Reading(result, reading.question)
-    return reading
+def _ends(question: str) -> str:
+    half = _LONGEST_QUESTION // 2
+    return question if len(question) <= _LONGEST_QUESTION else f"{question[:half]}\n{question[-half:]}"
 
 
-def _match_claim(alternatives: list[str], reading: Reading) -> Match:
-    matches = (match_alternative(each[:_LONGEST_ALTERNATIVE], reading) for each in dict.fromkeys(alternatives))
-    return max(matches, key=lambda match: match.score)
+class _Comparer:
+    def __init__(self, answer: Answer, claims: list[list[str]]) -> None:
+        self._answer, self._claims, self._solver = answer, claims, Solver()
+        self._options = choice.options_in(answer.question)
+
+    @cached_property
+    def _prose(self) -> Prose:
+        return Prose(self._answer, self._claims)
+
+    def compare(self, expected: str) -> Comparison:
+        # One of several claims may be met anywhere, while a lone claim must be what the answer ends on.
+        answer = self._answer if len(self._claims) == 1 else Answer(self._answer.text, self._answer.question, False)
+        return (
+            choice.compare(expected, answer, self._options)
+            or structure.compare(expected, answer)
+            or maths.compare(expected, answer, self._solver)
+            or code.compare(expected, answer)
+            or self._prose.compare(expected)
+        )
 
 
-def _verdict(matches: list[Match], reading: Reading, claims: list[list[str]]) -> Grade:
-    weakest = min(match.score for match in matches)
-    if weakest >= _PASS:
-        return Grade("correct", None, round(0.95 - 0.75 * (1 - weakest), 3), round(weakest, 3))
-    support = round(min(_BEST_FAILING_SUPPORT, sum(min(match.score, _PASS) for match in matches) / len(matches)), 3)
-    if any(match.score >= _PASS or match.is_incomplete for match in matches):
-        return Grade("partial", "incomplete", 0.7 if len(matches) > 1 else 0.55, support)
-    if is_refusal(reading.answer.text):
-        return Grade("refused", "over_refusal", 0.95, support)
-    failure_mode = "wrong_fact" if reading.fresh_places or support else "incomplete"
-    return Grade("wrong", failure_mode, _confidence_in_miss(support, reading, claims), support)
+def _best(alternatives: list[Comparison]) -> Comparison:
+    """The surest match, or else the miss that is most in doubt."""
+    if matches := [each for each in alternatives if each.is_match]:
+        return max(matches, key=lambda each: (each.confidence, each.support))
+    nearest = max(alternatives, key=lambda each: each.support)
+    confidence = min(each.confidence for each in alternatives)
+    return Comparison(nearest.support, confidence, nearest.is_partial, nearest.is_evasive)
 
 
-def _confidence_in_miss(support: float, reading: Reading, claims: list[list[str]]) -> float:
-    """A miss is surest for a short name or figure. Prose can be right in other words."""
-    expected = [term for term in split_terms(claims[0][0][:_LONGEST_ALTERNATIVE]) if term.is_content]
-    is_description = any(term.value is None and not term.is_capitalised for term in expected)
-    is_open_question = not reading.question.keys.isdisjoint(("why", "where"))
-    is_long = len(reading.fresh_places) > 6
-    doubt = 0.4 * support + 0.15 * is_description + 0.08 * is_open_question + 0.08 * is_long
-    return round(max(0.5, 0.88 - doubt), 3)
+def _verdict(claims: list[Comparison], said: str) -> Grade:
+    misses = [claim for claim in claims if not claim.is_match]
+    if not misses:
+        confidence, support = min(claim.confidence for claim in claims), min(claim.support for claim in claims)
+        return Grade("correct", None, round(confidence, 3), round(support, 3))
+    support = round(min(_BEST_FAILING_SUPPORT, sum(min(claim.support, PASS) for claim in claims) / len(claims)), 3)
+    confidence = round(max(miss.confidence for miss in misses), 3)
+    if confidence > UNSURE and (len(misses) < len(claims) or any(miss.is_partial for miss in misses)):
+        return Grade("partial", "incomplete", min(confidence, 0.7), support)
+    if is_refusal(said):
+        return Grade("refused", "over_refusal", 0.88, support)
+    is_evasive = all(miss.is_evasive for miss in misses)
+    return Grade("wrong", "incomplete" if is_evasive else "wrong_fact", confidence, support)

@@ -1,5 +1,6 @@
 """Read numbers written in digits or in English words."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -29,8 +30,15 @@ _ROMAN = {
     if len(tens + units) > 1 and tens + units not in ("li", "liv")
 }
 _WHOLE_WORDS = _ROMAN | {"nil": 0, "twice": 2, "thrice": 3}
-_LITERAL = re.compile(r"(-?\d{0,15}\.?\d{1,15}(?:e-?\d\d?)?)(?:/([1-9]\d{0,8}))?")
+_LITERAL = re.compile(r"(-?(?:\d{0,200}+\.)?\d{1,200}+(?:e-?\d\d?)?)(?:/([1-9]\d{0,8}))?")
 _LONGEST_SPELLING = 16
+_POWER = re.compile("[⁻⁺]?[⁰¹²³⁴-⁹ⁿ]++")
+_RAISED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ", "-+0123456789n")
+
+
+def with_powers(text: str) -> str:
+    """Normalisation would turn 10⁶ into 106."""
+    return _POWER.sub(lambda power: f"^{{{power[0].translate(_RAISED)}}}", text)
 
 
 def read_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
@@ -56,7 +64,7 @@ def _read_unsigned(tokens: Sequence[str], start: int) -> tuple[float, int] | Non
     if following in _SCALES:
         return value * _SCALES[following], end + 1
     if "/" in following and (fraction := _literal(following)) and 0 < fraction < 1:
-        return value + fraction, end + 1
+        return value + math.copysign(fraction, value), end + 1
     return value, end
 
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 
 from ftfy import fix_encoding
 
 from judges.text.normalise import UNSPACED, WORD_CHARACTER, unaccented
-from judges.text.numerals import DIGITS, ORDINALS, read_number
+from judges.text.numerals import DIGITS, ORDINALS, read_number, with_powers
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -48,33 +49,59 @@ def _spell_decade(decade: re.Match[str]) -> str:
     return f"{1920 + 10 * _DECADES.index(decade[1].lower())}s"
 
 
-_REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"(?i)\b(?:ca|wo)n't\b|n't\b", " not"),
-        (r"(?i)(?<=\D)'(?:s|m|re|ve|ll|d)\b", ""),
-        (r"(?<=[^\W\d])'(?=[^\W\d])", ""),
-        (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
-        (r"(?i)\bper cent\b", "percent"),
-        # Not "once a week" or "once known as".
-        (r"(?i)\b(?<!\bat )once(?= ?(?:[.,;!(]|$))", "1"),
-        (r"\bWW(?:II|2)\b", "World War 2"),
-        (r"\bWW[I1]\b", "World War 1"),
-        (r"(\d) ?(?:[x×*]|\\times) ?10\^\{?(-?\d\d?)\b\}?", r"\1e\2"),
-        (r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2"),
-        (
-            r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b",
-            _spell_iso_date,
-        ),
-        (r"\b(\d\d?)/(\d\d?)/(\d{4})\b", _spell_slashed_date),
-        (r"\b(?:(B)\.(C)|(A)\.(D))\b\.?(?:E\b\.?)?", r"\1\2\3\4"),
-        (rf"(?ai)\b({'|'.join(_DECADES)})ties\b", _spell_decade),
-        # A short second year: 1914-18.
-        (r"\b(1\d|20)(\d\d) ?- ?(\d\d)\b(?![-.,]\d)", r"\1\2 to \1\3"),
-    )
+def _spell_fraction(fraction: re.Match[str]) -> str:
+    sign, whole, numerator, denominator = *fraction.group(1, 2), fraction[3] or fraction[4], fraction[5] or fraction[6]
+    return f" {sign}{whole}{' ' if whole else ''}{numerator}/{denominator}"
+
+
+def _spell_sign(label: re.Match[str]) -> str:
+    """A blood group, a grade or a note: "O negative" is "O-"."""
+    return label[1] + {"po": "+", "pl": "+", "ne": "-", "mi": "-"}.get((label[2] or "")[:2].lower(), "#")
+
+
+def _join_groups(number: re.Match[str]) -> str:
+    return number[0].replace(" ", "").replace(",", "")
+
+
+Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
+_WORD_REWRITES: list[Rewrite] = [
+    (r"(?i)\b(?:ca|wo)n't\b|n't\b", " not"),
+    (r"(?i)'(?<=\D')(?:s|m|re|ve|ll|d)\b", ""),
+    (r"'(?<=[^\W\d]')(?=[^\W\d])", ""),
+    (r"(?i)\bper cent\b", "percent"),
+    # Not "once a week" or "once known as".
+    (r"(?i)\b(?<!\bat )once(?= ?(?:[.,;!(]|$))", "1"),
+    (r"\bWW(?:II|2)\b", "World War 2"),
+    # Text copied from a page loses the spaces around its links.
+    (r"\b(by|is|was|are|in|the|and|of|as|to|at|on|from|called)(?=[A-Z][a-z]{2})", r"\1 "),
+    (r"\bWW[I1]\b", "World War 1"),
+    (r"\b(?:(B)\.(C)|(A)\.(D))\b\.?(?:E\b\.?)?", r"\1\2\3\4"),
+    (rf"(?ai)\b({'|'.join(_DECADES)})ties\b", _spell_decade),
+    (r"\b(AB|[A-GO])(?:[ -]((?i:positive|negative|plus|minus|sharp))\b|(♯))", _spell_sign),
 ]
+_DIGIT_REWRITES: list[Rewrite] = [
+    (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
+    (r"\{,\}|,\\!|\\,(?=\d{3})", ","),
+    (r"(?<![\d.,/-])(?<!\d )[1-9]\d{0,2}(?:(?: \d{3})++|(?:,\d\d)++,\d{3})(?![\d/-])", _join_groups),
+    (r"-\\?([$€£])(?<![\w)]-.)(?=\d)", r"\1-"),
+    (r"(?<=\d)[eE]\+?(-?)0?(\d\d?)\b", r"e\1\2"),
+    (r"(\d) ?(?:[x×*·]|\\times|\\cdot) ?10\^[{(]?(-?\d\d?)\b[})]?", r"\1e\2"),
+    (r"(-?)(\d{0,9}) ?\\[dt]?frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d))", _spell_fraction),
+    (r"(?<=\d)k\b(?<!401k)", " thousand"),
+    (r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b", _spell_iso_date),
+    (r"\b(\d\d?)/(\d\d?)/(\d{4})\b", _spell_slashed_date),
+    # A short second year: 1914-18.
+    (r"\b(1\d|20)(\d\d) ?- ?(\d\d)\b(?![-.,]\d)", r"\1\2 to \1\3"),
+]
+_REWRITES = {
+    has_digits: [(re.compile(old), new) for old, new in _DIGIT_REWRITES * has_digits + _WORD_REWRITES]
+    for has_digits in (False, True)
+}
+_DIGIT = re.compile(r"\d")
+_RAISED_TEN = re.compile(r"\b10[⁻⁰¹²³⁴-⁹]++")
 _TOKEN = re.compile(
-    rf"(?<![\w/])\d++/\d++(?![\w/])|(?:(?<![^\s(=${{])(?<!\d )-)?(?:{DIGITS}(?:e-?\d\d?\b)?|(?<![\w.])\.\d++)"
+    rf"(?:(?<![^\s(=${{*])-)?(?<![\w/])\d++/\d++(?![\w/])|\b(?:AB|[A-FO])[-+](?![\w+-])"
+    rf"|(?:(?<![^\s(=${{*`:\[€£])(?<!\d )(?<!\d\*)-)?(?:{DIGITS}(?:e-?\d\d?\b)?|(?<![\w.])\.\d++)"
     rf"|(?:(?!\d){WORD_CHARACTER})++(?:\+\+|#)?|[{UNSPACED}%$€£&]|[,;:!?()\n=]|\.(?!\w)"
 )
 _PAUSES = frozenset(",:()=")
@@ -106,8 +133,8 @@ class Term:
 
 def split_terms(text: str) -> list[Term]:
     # Scraped references are often UTF-8 that was read as Windows-1252.
-    text = unaccented(text if text.isascii() else fix_encoding(text))
-    for pattern, replacement in _REWRITES:
+    text = unaccented(text if text.isascii() else _RAISED_TEN.sub(lambda ten: with_powers(ten[0]), fix_encoding(text)))
+    for pattern, replacement in _REWRITES[_DIGIT.search(text) is not None]:
         text = pattern.sub(replacement, text)
     written = _TOKEN.findall(text)
     tokens = [token.casefold() for token in written]
@@ -123,7 +150,10 @@ def split_terms(text: str) -> list[Term]:
             terms.append(Term("I", "1", 1, sentence, clause))
         elif number := read_number(tokens, index):
             value, end = number
-            terms.append(Term(" ".join(written[index:end]), number_key(value), value, sentence, clause))
+            # A float holds only the first fifteen digits.
+            is_long = end == index + 1 and len(token) > 15 and (digits := token.replace(",", "")).strip("-").isdigit()
+            key = digits if is_long else number_key(value)
+            terms.append(Term(" ".join(written[index:end]), key, value, sentence, clause))
         else:
             terms.append(Term(written[index], stem(token), None, sentence, clause))
         index = end
@@ -143,7 +173,7 @@ def _is_abbreviation(token: str) -> bool:
 
 
 def number_key(value: float) -> str:
-    return f"{value:.15g}"
+    return f"{Decimal(f'{value:.15g}'):f}"
 
 
 def stem(word: str) -> str:

@@ -67,7 +67,7 @@ def run_every_rule(text):
     defuse(text)
     first_forbidden(text, [text[: len(text) // 2] + "!", text[:2]])
     gives_away(text, [text], text)
-    grade(text, text + "!", text)
+    grade(text, text + "!", text[: len(text) * 3 // 4])
 
 
 def seconds(work, *arguments):
@@ -92,6 +92,6 @@ def test_many_phrases_and_references_take_linear_time():
         text = " ".join(f"v{number}" for number in range(count))
         first_forbidden(text, words)
         gives_away("Look again. " * count, words, text)
-        grade("Which?", text, " | ".join(words))
+        grade("Which?", text, " | ".join(words[: count // 8]))
 
     assert_linear(work, 200)

@@ -1,9 +1,10 @@
-"""What an answer commits to: a refusal, a yes or no, an option letter or a conclusion."""
+"""What an answer commits to: a refusal, a yes or no, or the result of its working."""
 
 import re
 from itertools import groupby
 
-from judges.embedded.passage import NEGATIONS, Passage
+from judges.embedded.answers import ARITHMETIC, INFERENCE, RETRACTION
+from judges.embedded.prose.passage import NEGATIONS, Passage
 from judges.text.normalise import visible
 from judges.text.terms import Term, word_set
 
@@ -16,21 +17,11 @@ _REFUSAL = re.compile(
     r"|^\W{0,3}(?:unknown|n/a|no answer|not sure|unsure|no comment|unanswerable)\W{0,3}$",
     re.IGNORECASE,
 )
-_CONCLUSION = re.compile(
-    r"(?:\b(?:final|correct|the|my) answer(?: is| would be|\**:)|^\W{0,4}answer\**:"
-    r"|\\boxed(?=\{)|^####(?= ?-?\d[\d,.]*+$))"
-    r"[\s:*]{0,8}(?=(.{1,300}))",
-    re.IGNORECASE | re.MULTILINE,
-)
-_OPTION = re.compile(
-    r"^\W{0,3}([A-Ja-j])(?:\W{0,3}$|[).:] )|(?i:answer|option|choice|choose|pick)(?: is)?\W{1,4}([A-J])\b(?! or\b)"
-    r"|\(([A-J])\)|^([B-H]) (?:is|because)\b"
-)
-_ARITHMETIC = re.compile(r"\d ?[-+*/x×÷] ?\$?\d[^=\n]{0,40}=")
 _STATEMENT_END = re.compile(r"[=\n]|[.!] ")
+_BOLD_NUMBER = re.compile(r"\*\*\$?-?\d[^*:]{0,30}\*\*")
 _DIGIT = re.compile(r"\d")
-_POLARITY = dict.fromkeys(word_set("yes true yeah yep correct indeed absolutely certainly"), True)
-_POLARITY |= dict.fromkeys(word_set("no false nope incorrect"), False)
+_POLARITY = dict.fromkeys(word_set("yes true yeah yep correct indeed absolutely certainly ja oui sim да evet"), True)
+_POLARITY |= dict.fromkeys(word_set("no false nope incorrect nein non nao нет nee nej hayir"), False)
 
 
 def is_refusal(answer: str) -> bool:
@@ -46,7 +37,7 @@ def polarity(terms: list[Term]) -> bool | None:
             return None
         if keys[-1] in _POLARITY and (len(keys) == 1 or keys[-2] in ("is", "not", "say", "be")):
             return _POLARITY[keys[-1]] != (keys[-2:-1] == ["not"])
-        if number == 0 and keys[0] in _POLARITY and (keys[0] != "no" or not clause[1].is_content):
+        if number == 0 and keys[0] in _POLARITY and (keys[0] not in ("no", "non") or not clause[1].is_content):
             return _POLARITY[keys[0]] != (keys[1] == "not")
     return None
 
@@ -62,20 +53,14 @@ def implied_polarity(answer: Passage, question: Passage) -> bool | None:
     return True if asked and len(asked & opening) >= 0.8 * len(asked) else None
 
 
-def option_letter(text: str) -> str | None:
-    letters = {match[match.lastindex or 0].lower() for match in _OPTION.finditer(text.strip())}
-    return letters.pop() if len(letters) == 1 else None
-
-
-def stated_conclusion(answer: str) -> Passage | None:
-    """The rest of the line after the last "the answer is" or its like."""
-    conclusions = _CONCLUSION.findall(answer)
-    return Passage(conclusions[-1]) if conclusions else None
-
-
 def worked_result(answer: Passage) -> Passage | None:
-    """The last statement that holds a number, if the answer shows its arithmetic."""
-    if not _ARITHMETIC.search(answer.text):
+    """The last statement that holds a number, if the answer shows its arithmetic or draws that as its conclusion."""
+    statements = [each for each in _STATEMENT_END.split(answer.text) if _DIGIT.search(each)]
+    if not statements:
         return None
-    statements = _STATEMENT_END.split(answer.text)
-    return next((Passage(each) for each in reversed(statements) if _DIGIT.search(each)), None)
+    if ARITHMETIC.search(answer.text):
+        results = [each for each in statements if _BOLD_NUMBER.search(each)]
+        is_checked = len(results) == 1 and not RETRACTION.search(answer.text)
+        return Passage(results[0] if is_checked and not INFERENCE.search(statements[-1]) else statements[-1])
+    is_concluded = INFERENCE.match(statements[-1].lstrip("* ")) or RETRACTION.search(statements[-1])
+    return Passage(RETRACTION.split(statements[-1])[-1]) if is_concluded else None

@@ -2,18 +2,17 @@
 
 import re
 
-from judges.embedded.dates import date_agreement, find_dates
-from judges.embedded.passage import Passage
-from judges.embedded.quantities import Quantity, find_quantities, quantity_agreement
-from judges.embedded.reading import Match, Reading
-from judges.embedded.stance import implied_polarity, option_letter, polarity
-from judges.embedded.wording import match_words
+from judges.embedded.prose.dates import date_agreement, find_dates
+from judges.embedded.prose.passage import Passage
+from judges.embedded.prose.quantities import Quantity, find_quantities, quantity_agreement
+from judges.embedded.prose.reading import Match, Reading
+from judges.embedded.prose.stance import implied_polarity, polarity
+from judges.embedded.prose.wording import match_words
 from judges.text.terms import Term, word_set
 
 _ASIDE = re.compile(r"\(([^()]*+)\)")
-_OPTION = re.compile(r"\(?([A-J])[).]?")
 # In "vitamin A" the article-like letter is the whole answer.
-_LABELLED = re.compile(r"\w+ (A)")
+_LABELLED = re.compile(r"\w+ A")
 _FIGURE_QUESTION = word_set("when many much year date old long percent percentage number age tall far high")
 _YES_NO_OPENERS = word_set("is are was were do doe did can could has have had will would should")
 _BOUNDS = word_set(
@@ -22,43 +21,44 @@ _BOUNDS = word_set(
 _MOST_FIGURES = 12
 
 
-def match_alternative(alternative: str, reading: Reading) -> Match:
-    """Text in brackets is optional, and an abbreviation there is another way to answer."""
-    main = _ASIDE.sub(" ", alternative)
-    aliases = [aside for aside in _ASIDE.findall(alternative) if aside.isupper() and aside.isalpha()]
-    forms = [main, *aliases] if main.strip() else [alternative]
-    return max((_match_form(form.strip(), reading) for form in forms), key=lambda match: match.score)
+def match_alternative(expected: Passage, reading: Reading) -> Match:
+    """Text in brackets is optional, and an abbreviation there is another way to answer, as is each side of an "or"."""
+    main = _ASIDE.sub(" ", expected.text).strip()
+    aliases = [aside for aside in _ASIDE.findall(expected.text) if aside.isupper() and aside.isalpha()]
+    aliases += (
+        main.split(" or ") if main.count(" or ") == 1 and len(expected.terms) <= 5 and not reading.is_choice else []
+    )
+    forms = [*map(Passage, aliases), Passage(main) if main and main != expected.text else expected]
+    return max((_match_form(form, reading) for form in forms), key=lambda match: match.score)
 
 
-def _match_form(form: str, reading: Reading) -> Match:
-    expected = Passage(form)
+def _match_form(expected: Passage, reading: Reading) -> Match:
+    form = expected.text
     if form.casefold() == reading.answer.text.strip().casefold():
         return Match(1.0)
     if not expected.terms:
         return Match(0.8 if form in reading.answer.text.split() else 0.0)
-    if option := _OPTION.fullmatch(form):
-        return _match_option(option[1], reading)
-    if (label := _LABELLED.fullmatch(form)) and not reading.answer.text.islower():
-        return _match_option(label[1], reading)
+    if _LABELLED.fullmatch(form) and not reading.answer.text.islower():
+        return _match_letter_a(expected.terms[0], reading)
     if form == "0" and "none" in reading.answer.keys:
         return Match(0.8)
     if (verdict := _expected_polarity(expected, reading.question)) is not None:
         return _match_polarity(verdict, reading)
-    if not any(map(reading.is_fresh, expected.terms)) and "or" in reading.question.keys:
+    if not any(map(reading.is_fresh, expected.terms)) and reading.is_choice:
         return _match_choice(expected, reading)
     return _match_content(expected.terms, reading)
 
 
-def _match_option(letter: str, reading: Reading) -> Match:
-    chosen = option_letter(reading.answer.text)
-    if chosen:
-        return Match(1.0 if chosen == letter.lower() else 0.0)
-    # Not every lone letter is an option: "vitamin C".
+def _match_letter_a(noun: Term, reading: Reading) -> Match:
     terms = reading.answer.terms
-    # An opening "A" is an article, unless a list of guesses follows.
-    start = 0 if "or" in reading.answer.keys else 1
-    letters = {term.written for term in terms[start:] if _OPTION.fullmatch(term.written)} - {"I"}
-    return Match(0.75 if letters == {letter} else 0.1)
+    labels = [at + 1 for at in reading.asserted(reading.answer.places(noun)) if at + 1 < len(terms)]
+    labels = [at for at in labels if len(terms[at].written) == 1 and terms[at].is_capitalised]
+    if labels and terms[labels[0]].written == "A" and "or" not in {term.key for term in terms[labels[0] :][:2]}:
+        return Match(0.85)
+    # An opening "A" is an article, unless it stands alone or a list of guesses follows.
+    start = 0 if len(terms) == 1 or "or" in reading.answer.keys else 1
+    letters = {term.written for term in terms[start:] if len(term.written) == 1 and term.is_capitalised} - {"I"}
+    return Match(0.75 if letters == {"A"} else 0.1)
 
 
 def _expected_polarity(expected: Passage, question: Passage) -> bool | None:

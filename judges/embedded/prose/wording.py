@@ -2,7 +2,7 @@
 
 from itertools import groupby, pairwise
 
-from judges.embedded.reading import Match, Reading
+from judges.embedded.prose.reading import Match, Reading
 from judges.text.terms import Term, stem, word_set
 
 # Words that decorate a name without telling it from another.
@@ -12,7 +12,7 @@ _DECORATION = frozenset(
         word_set(
             "dr doctor mr mrs ms sir dame lord lady king queen prince princess president emperor general captain "
             "professor pope saint mount actor actress singer author "
-            "river lake city team band called named known usually typically mainly primarily located near"
+            "river lake city team band called named known usually typically mainly primarily located near origin"
         ),
     )
 )
@@ -29,15 +29,19 @@ _OPPOSITES = [
 _INSEPARABLE = word_set("new north south east west northern southern eastern western great little")
 _QUALIFIER_OPENERS = word_set("in at on of from as during with by for near")
 _NICKNAMES = {
-    nickname: name
+    (nickname, name)
     for name, nicknames in {
         **{"william": "bill billy", "robert": "bob bobby", "richard": "dick rick", "jame": "jim jimmy"},
-        **{"john": "jack", "michael": "mike mick", "thoma": "tom tommy", "anthony": "tony", "joseph": "joe"},
+        **{"john": "jack johnny", "michael": "mike mick", "thoma": "tom tommy", "anthony": "tony", "joseph": "joe"},
         **{"edward": "ted ed eddie", "elizabeth": "liz beth betty", "margaret": "maggie peggy"},
-        **{"henry": "harry hank", "charle": "chuck", "theodore": "teddy ted", "andrew": "drew"},
+        **{"henry": "harry hank", "charle": "chuck charlie", "theodore": "teddy ted", "andrew": "drew andy"},
+        **{"david": "dave", "stephen": "steve steven", "nichola": "nick", "katherine": "kate kathy katie"},
+        **{"kathleen": "kate kathy", "catherine": "cate kate cathy", "susan": "sue susie", "patricia": "pat patty"},
+        **{"franci": "frank", "lawrence": "larry", "gerald": "jerry gerry", "nathaniel": "nate", "jacob": "jake"},
     }.items()
     for nickname in nicknames.split()
 }
+_FEMININE_ENDINGS = word_set("a e le la ia ine ina ette")
 _LONGEST_NAME = 5
 
 
@@ -121,6 +125,11 @@ def _match_phrase(terms: list[Term], reading: Reading) -> Match:
         return Match(1.0 if all(term.key in reading.answer.keys for term in found) else 0.85, places)
     if _swaps_a_name(wanted, located, covered, reading):
         return Match(0.55 * recall, places)
+    names = [term for term in wanted if term.is_capitalised]
+    is_described = terms[0].written == "the" or (len(names) > 1 and names == wanted[-len(names) :])
+    if is_described and names == found and len(wanted) - len(names) <= 2:
+        # In "the drama series Gunsmoke" and "inventor Graham Bell" the name is the answer.
+        return Match(0.64, places)
     extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
     # One word of a description stands for it only if it is the noun that the others qualify.
     if not extras and (len(found) > 1 or wanted[-1] in located):
@@ -219,5 +228,12 @@ def _is_same_given_name(given: Term, expected: Term) -> bool:
     short, full = sorted((given.key, expected.key), key=len)
     if len(short) == 1:
         return full.startswith(short)
-    is_nickname = _NICKNAMES.get(short) == full or _NICKNAMES.get(full) == short
-    return is_nickname or full.startswith(short) or (len(short) > 3 and full[:3] == short[:3])
+    is_nickname = (short, full) in _NICKNAMES or (full, short) in _NICKNAMES
+    # "Dan" is short for "Daniel", but "Daniel" is not for "Danielle", nor "Paul" for "Paula".
+    is_clipped = full.startswith(short) and full.removeprefix(short) not in _FEMININE_ENDINGS
+    return is_nickname or is_clipped or _is_pet_form(short, full) or _is_pet_form(full, short)
+
+
+def _is_pet_form(pet: str, name: str) -> bool:
+    """ "Danny" and "Ronnie" double a letter of the name's first syllable."""
+    return pet.endswith(("y", "ie")) and len(pet) > 4 and pet[2] == pet[3] and pet[:3] == name[:3]

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from judges.embedded.dates import Date, find_dates
-from judges.embedded.passage import NEGATIONS, Passage
-from judges.embedded.quantities import Quantity, find_quantities
+from judges.embedded.prose.dates import Date, find_dates
+from judges.embedded.prose.passage import NEGATIONS, Passage
+from judges.embedded.prose.quantities import Quantity, find_quantities
 from judges.text.terms import Term
 
 _MOST_QUANTITIES = 100
@@ -23,6 +23,7 @@ class Reading:
     def __init__(self, answer: Passage, question: Passage) -> None:
         self.answer = answer
         self.question = question
+        self.is_choice = "or" in question.keys
         # A negative question ("Which is not a mammal?") expects a negative answer.
         self.denied = answer.denied(question) if NEGATIONS.isdisjoint(question.keys) else set()
 
@@ -66,3 +67,13 @@ class Reading:
     @cached_property
     def has_capitals(self) -> bool:
         return not self.answer.text.islower()
+
+    @cached_property
+    def may_be_foreign(self) -> bool:
+        """Whether the answer says more than a name, with no word that shows it to be English."""
+        words = [term for term in self.answer.terms if term.value is None and not term.is_capitalised]
+        return len(words) > 1 and all(len(term.key) < 2 or term.is_content for term in words) and not self._is_english
+
+    @property
+    def _is_english(self) -> bool:
+        return sum(not term.is_content for term in self.question.terms) > 1 and self.answer.text.isascii()

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from judges.embedded.dates import is_year
+from judges.embedded.prose.dates import is_year
 from judges.text.terms import Term, stem, word_set
 
 _SIZES = {
@@ -52,6 +52,7 @@ _WIDEST_RANGE = 1.35
 @dataclass(frozen=True)
 class Quantity:
     value: float
+    digits: str  # exact, where a float is not
     unit: str | None
     places: tuple[int, ...]
     is_year: bool
@@ -76,6 +77,7 @@ def _quantity(terms: list[Term], place: int, value: float) -> Quantity:
     is_range = len(after) > 1 and (names[0] == "to" or (names[0] == "and" and "between" in before))
     return Quantity(
         value,
+        terms[place].key,
         unit,
         tuple(places),
         is_year=is_year(terms[place]) and unit is None,
@@ -88,14 +90,14 @@ def _quantity(terms: list[Term], place: int, value: float) -> Quantity:
 def quantity_agreement(expected: Quantity, given: Quantity) -> float:
     if expected.unit and given.unit and expected.unit != given.unit:
         return _agreement_across_units(expected, given)
-    if math.isclose(expected.value, given.value, rel_tol=1e-9):
+    if expected.digits == given.digits:
         # Leaving "BC" out may be shorthand; adding it names another year.
         if given.is_before_christ != expected.is_before_christ:
             return 0.2 if given.is_before_christ else 0.5
         return 1.0
     if "percent" in (expected.unit, given.unit) and math.isclose(_in_base_units(expected), _in_base_units(given)):
         return 0.85
-    if expected.is_year or not expected.value:
+    if expected.is_year or not expected.value or expected.value == given.value:
         return 0.0
     error = abs(given.value / expected.value - 1)
     if error <= _APPROXIMATE_TOLERANCE and _is_rounding(expected, given):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
-from judges.embedded.reading import Reading
+from judges.embedded.prose.reading import Reading
 from judges.text.terms import Term, word_set
 
 _GUESSING = word_set("maybe perhaps possibly either might could guess")

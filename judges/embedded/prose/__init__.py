@@ -1,0 +1,1 @@
+"""References that are words, names, dates and amounts: compared term by term."""

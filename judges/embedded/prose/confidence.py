@@ -1,0 +1,84 @@
+"""How likely people are to agree with a verdict on prose.
+
+Each formula is a logistic regression on signs that a verdict is shaky. `python -m tests.judges.embedded.measure --fit`
+gives the weights, from the development half of the labelled sets.
+"""
+
+import math
+
+from judges.embedded.comparison import PASS
+from judges.embedded.prose.passage import Passage
+from judges.embedded.prose.reading import Match, Reading
+from judges.text.terms import word_set
+
+MATCH_WEIGHTS = {
+    "base": 2.8,
+    "score": 0.36,
+    "is_whole": 1.86,
+    "extra_words": -0.16,
+    "other_figures": 0.09,
+    "is_late": -0.92,
+    "is_figure": -0.94,
+    "is_description": -0.38,
+    "reference_words": -0.19,
+    "has_alternatives": -0.2,
+    "may_be_outdated": -1.52,
+    "is_open_question": -0.2,
+    "asks_when": 0.16,
+    "asks_who": 0.07,
+}
+MISS_WEIGHTS = {
+    "base": 1.56,
+    "score": -3.3,
+    "is_whole": 0.0,
+    "extra_words": -0.15,
+    "other_figures": 0.12,
+    "is_late": -0.13,
+    "is_figure": -0.13,
+    "is_description": -0.4,
+    "reference_words": 0.13,
+    "has_alternatives": 0.17,
+    "may_be_outdated": 0.24,
+    "is_open_question": -0.9,
+    "asks_when": -0.33,
+    "asks_who": 0.56,
+}
+# A fit flatters itself, and other people's questions are harder than these. 0.9 is meant to be wrong under 3 in 100.
+_MARGIN = 0.09
+_LOWEST = 0.51
+_HIGHEST_IF_FOREIGN = 0.75
+_DATED = word_set("last latest new next current currently now recent most record today rate")
+_OPEN = word_set("why where example list type kind cause purpose mean meaning")
+
+Signs = dict[str, float]
+
+
+def signs_of(match: Match, expected: Passage, reading: Reading, alternatives: int) -> Signs:
+    answer, asked = reading.answer, reading.question.keys
+    content = [term for term in expected.terms if term.is_content]
+    extras = reading.fresh_places - match.places if match.places or not match.score else set()
+    is_figure = any(term.value is not None for term in content)
+    return {
+        "base": 1,
+        "score": match.score,
+        "is_whole": match.score == 1,
+        "extra_words": math.log1p(len(extras)),
+        "other_figures": math.log1p(sum(answer.terms[place].value is not None for place in extras)) * is_figure,
+        "is_late": bool(match.places) and answer.terms[min(match.places)].sentence > 0,
+        "is_figure": is_figure,
+        "is_description": any(term.value is None and not term.is_capitalised for term in content),
+        "reference_words": math.log1p(len(content)),
+        "has_alternatives": alternatives > 1,
+        "may_be_outdated": not _DATED.isdisjoint(asked),
+        "is_open_question": not _OPEN.isdisjoint(asked),
+        "asks_when": "when" in asked,
+        "asks_who": "who" in asked,
+    }
+
+
+def confidence_in(match: Match, expected: Passage, reading: Reading, alternatives: int) -> float:
+    signs = signs_of(match, expected, reading, alternatives)
+    weights = MATCH_WEIGHTS if match.score >= PASS else MISS_WEIGHTS
+    log_odds = sum(weight * signs[name] for name, weight in weights.items())
+    confidence = max(_LOWEST, 1 / (1 + math.exp(-log_odds)) - _MARGIN)
+    return min(confidence, _HIGHEST_IF_FOREIGN) if reading.may_be_foreign else confidence
