@@ -20,9 +20,12 @@ _CONCLUSION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 RETRACTION = re.compile(
-    r"\b(?:wait|actually(?=,)|on (?:reflection|second thought)|correction|i meant?|scratch that|oops)\b", re.IGNORECASE
+    r"\b(?:wait(?=[,.!:]| ?[-–—]| no\b)|actually(?=,)|on (?:reflection|second thought)|correction(?=:)|i meant?"
+    r"|scratch that|oops)\b",
+    re.IGNORECASE,
 )
 INFERENCE = re.compile(r"\b(?:so|therefore|thus|hence|finally|in (?:total|conclusion|all)|altogether)\b", re.IGNORECASE)
+_REASON = re.compile(r",? (?:because|since)\b| \((?=[A-Za-z]+ [a-z]{2,} )")
 ARITHMETIC = re.compile(r"\d ?(?:[-+*/x×÷−]|\\times|\\cdot|\\div) ?\\?\$?\d[^=\n]{0,40}=")
 _LONGEST_BOX = 1_000
 _MOST_BOXES = 8
@@ -56,7 +59,7 @@ def conclusion_of(text: str) -> str | None:
     start, end, conclusion = marked[0]
     if retraction := RETRACTION.search(text, start):
         return text[retraction.end() :] if retraction.start() < end else f"{conclusion}\n{text[retraction.start() :]}"
-    return conclusion
+    return _REASON.split(conclusion)[0]
 
 
 def _last_boxes(text: str) -> tuple[int, int, str] | None:

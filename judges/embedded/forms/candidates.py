@@ -11,7 +11,7 @@ from judges.embedded.prose.languages import is_negated
 
 _WRAPPING = r"(?:[\s*_`$\"'(),]|\\[()\[\]]){0,8}"
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|unlike|avoid|than|instead of|rules? out|eliminates?|excludes?)|n[’']t)"
+    r"(?:\b(?:not|never|neither|nor|unlike|except|avoid|than|instead of|rules? out|eliminates?|excludes?)|n[’']t)"
     rf"(?: (?:be|use|run|call|pick|choose|equal|to|in|an?|the|option|choice|just|simply)){{0,3}}{_WRAPPING}$",
     re.IGNORECASE,
 )

@@ -27,8 +27,8 @@ _COMMAND = re.compile(
 )
 _FILTER = re.compile(r"(?:grep|sort|uniq|wc|head|tail|awk|sed|cut|tr|xargs|less|tee|jq|sh|bash)\b")
 _SYNTAX = re.compile(
-    r"&&|\|\||[=!+*-]=|=>|::|\w\+\+\w|\w\[|(?<!\w)[a-z_]\w*+\((?!s\))|(?:^| )--?[a-zA-Z][\w-]*+(?:$|[ =])|</?[a-z]+>|\\[dws]"
-    r"|\w\.\w++\(|^[a-z_]\w*+ = \S|^lambda\b.*:|^\[.* for .* in |^[a-z-]+: ?[\w#%-]+;|\$\{|^\^"
+    r"&&|\|\||[=!+*-]=|=>|::|\w\+\+\w|\w\[|(?<!\w)[a-z_]\w*+\((?!s\))|(?:^| )--?[a-zA-Z][\w-]*+(?:$|[ =])"
+    r"|</?[a-z]+>|\\[dws]|\w\.\w++\(|^[a-z_]\w*+ = \S|^lambda\b.*:|^\[.* for .* in |^[a-z-]+: ?[\w#%-]+;|\$\{|^\^"
     r"|^[a-z_]+ (?:[%&^]|<<|>>) \w+$"
 )
 _IDENTIFIER = re.compile(

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from judges.embedded.answers import Answer
 from judges.embedded.comparison import CANNOT_TELL, Comparison
-from judges.embedded.forms.candidates import Candidate, is_aside, settle
+from judges.embedded.forms.candidates import Candidate, is_aside, lead_in, settle
 from judges.embedded.forms.notation import (
     RELATION,
     as_latex,
@@ -57,6 +57,8 @@ def compare(expected: str, answer: Answer, solver: Solver) -> Comparison | None:
         if wanted.growth:
             text = _GROWTH_WORD.sub(lambda word: f"O({_GROWTH_WORDS[word[1].lower()]})", text)
         found = [each for each in wanted.candidates(text) if _squeezed(each.text) not in asked]
+        if wanted.growth:
+            found = [each for each in found if not _is_other_cost(text, each, answer.question)] or found
         if is_list:
             # Prose around a list of years holds other numbers, and shorter lists.
             found = [each for each in found if len(_parts(each.text)) >= len(wanted.parts)] or found
@@ -112,7 +114,7 @@ class _Wanted:
             return (
                 are_values and (len(sides[0]) > 1 or len(sides[1]) == 1) and "(" not in (first.text[0], second.text[0])
             )
-        return is_worded and are_values and len(sides[0]) > 1 and sides[0][0] == sides[1][0]
+        return is_worded and are_values and len(sides[0]) > 1 and sides[0][0][0] == sides[1][0][:1]
 
     def is_same(self, given: str) -> bool | None:
         if len(given) > _LONGEST_FORMULA:
@@ -130,7 +132,9 @@ class _Wanted:
                 return None if RELATION.search(given) else False
             inside = ",".join(map(_value_of, sorted(parts, key=lambda part: part[0] if "=" in part else "")))
             return self._is_equal(self.formula, f"({inside})" if self.formula[0] == "(" else rf"\{{{inside}\}}")
-        if len(parts) == 1 and (inner := re.fullmatch(r"(?:[(\[]|\\?\{)(.*,.*?)(?:[)\]]|\\?\})", _value_of(given))):
+        if len(parts) == 1 and (
+            inner := re.fullmatch(r"(?:\w *\\in *)?(?:[(\[]|\\?\{)(.*,.*?)(?:[)\]]|\\?\})", _value_of(given))
+        ):
             parts = _parts(inner[1])
         return self._are_same_parts(parts)
 
@@ -165,13 +169,21 @@ class _Wanted:
         return self.solver.is_equivalent(wanted, given)
 
 
+def _is_other_cost(text: str, growth: Candidate, question: str) -> bool:
+    """Whether a cost is of space, or of the best case, when the question did not ask for that."""
+    around = lead_in(text, growth).rpartition(")")[2] + " ".join(text[growth.end : growth.end + 20].split(" ")[:2])
+    return any(word in around.lower() and word not in question.lower() for word in ("space", "memory", "best"))
+
+
 def _is_stated(text: str, candidate: Candidate) -> bool:
     return _STATES.search(text[max(0, candidate.start - 20) : candidate.start]) is not None
 
 
 def _is_same_name(wanted: str, given: str) -> bool:
-    """A function may go by another name: "y" and "f(x)"."""
-    return _squeezed(wanted) == _squeezed(given) or bool(_VARIABLE.fullmatch(given) and "(" in wanted + given)
+    """A function may go by another name, "y" and "f(x)", and roots may be numbered."""
+    return _squeezed(wanted) in (_squeezed(given), given.partition("_")[0]) or bool(
+        _VARIABLE.fullmatch(given) and "(" in wanted + given
+    )
 
 
 def _parts(formula: str) -> list[str]:

@@ -13,6 +13,7 @@ _SYMBOLS = str.maketrans(
     | {"π": r"\pi ", "∞": r"\infty ", "∪": r"\cup ", "∈": r"\in ", "≈": r"\approx ", "θ": r"\theta ", "√": r"\sqrt "}
     | {"α": r"\alpha ", "β": r"\beta ", "λ": r"\lambda ", "Θ": r"\Theta ", "Ω": r"\Omega ", "∅": r"\emptyset "}
     | {"½": r"\frac{1}{2}", "¼": r"\frac{1}{4}", "¾": r"\frac{3}{4}", "⇒": ";", "→": ";"}
+    | {"₀": "_0", "₁": "_1", "₂": "_2", "₃": "_3"}
 )
 _GROUP = r"\(((?:[^()]|\([^()]{0,200}+\)){0,200}+)\)"
 _REWRITES = [
@@ -46,7 +47,7 @@ _REWRITES = [
 ]
 _ATOM = (
     r"\\(?:begin|end)\{\w+\}|\\(?!boxed)[a-zA-Z]++|\\[{}\\%]|\d++(?:\.\d++)?|\.\d++|(?<!\*)\*(?!\*)|[-+/^=<>(){}\[\]|_&%]"
-    r"|(?<=[\w)])!(?!\s+[A-Z]|$)|(?<=\b[fgy])'++"
+    r"|(?<=[\w)])!(?=[\w$/)*}(\\]| [=*/+-])|(?<=\b[nk\d])!(?=;?$)(?<!\s..)|(?<=\b[fgy])'++"
     # A letter or two are variables, unless they are an English word.
     r"|(?<![a-zA-Z'])(?!(?:[aAI]|[aI]n|[iI][stf]|o[frn]|[tT]o|[sS]o|[bB][ey]|[wW]e|[aA][st]|[nN]o|in) (?![-+*/^=<>\\]))"
     r"(?:[a-zA-Z](?![a-zA-Z]|'[a-z]|\.[a-z]\.)|(?<=[\d+*/^({-])[a-z]{2,3}(?![a-zA-Z])(?<!-[a-z]{3})"
@@ -60,7 +61,7 @@ _OPERATION = re.compile(
 RELATION = re.compile(r"[<>]|\\(?:[lgn]e|in)\b")
 _STEP_NUMBER = re.compile(r"^ *(?:\d+[.)]|[-*]) +(?=\S)", re.MULTILINE)
 _UNIT = re.compile(r"(?:(?<=[\d}])|(?<=\\pi)) ++(?:[a-zA-Z]{3,}+|[ck]m|kg|ft|m)(?: [a-z]{3,})?(?:\^\{\d\})? *$")
-_PROGRAM = re.compile(r"[=+*-]=|&&|\|\||\+\+|=>|<<|>>|^[a-z]+\[|\\[dws]\W")
+_PROGRAM = re.compile(r"[=+*-]=|&&|\|\||\+\+|[=-]>|<<|>>|^[a-z]+\[|\\[dws]\W")
 _AMOUNT = re.compile(r"-?[\d.,]++(?: *\\times *10\^\{-?\d+\})? ++[a-zA-Z]++(?:/[a-zA-Z]++)?(?:\^\{-?\d\})?")
 _SYMBOL = re.compile(r"[\\^=<>|+*/(\[{!²³√π≤≥≠±∞×-]|\d[xyzi]\b|\dpi|\d pi")
 

@@ -1,8 +1,9 @@
 """Compare an answer with a worded claim, and withhold a match whose meaning the rules cannot vouch for."""
 
 import re
+from functools import cached_property
 
-from judges.embedded.answers import Answer
+from judges.embedded.answers import RETRACTION, Answer
 from judges.embedded.comparison import CANNOT_TELL, DIFFERENT, HEDGED, PASS, SAME, Comparison
 from judges.embedded.prose.confidence import confidence_in
 from judges.embedded.prose.dates import is_year
@@ -13,7 +14,7 @@ from judges.embedded.prose.order import drops_symbols, is_reordered
 from judges.embedded.prose.passage import Passage
 from judges.embedded.prose.reading import Match, Reading
 from judges.embedded.prose.stance import worked_result
-from judges.text.terms import Term
+from judges.text.terms import Term, word_set
 
 # A source's number ("in 1994⁶", "Paris [1]") is no part of the answer, unlike a power or an index ("km²", "a[1]").
 _FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{3})|(?<=[.,\]])|(?<=\S ))\[\^?\d\d?\^?\]")
@@ -21,6 +22,8 @@ _FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{
 _LONGEST_CLAIM = 2_000
 _WHOLE_NUMBER = re.compile(r"-?\d[\d,]*")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.(\[])(\d++),(\d\d?)(?![\d,]|\.\d)")
+_TURN = re.compile(rf"{RETRACTION.pattern}|\bbut (?:it is|it's|actually|in fact)(?: actually)?(?= (?-i:[A-Z\d]))", re.I)
+_NEXT_STEP = word_set("and then so but giving leaving making total")
 _BOUND = re.compile(r"(?:(?:more|less|fewer|greater) than|at (?:least|most)|[<>≤≥]=?) ?\$?(\d[\d,.]*\d|\d)", re.I)
 
 
@@ -40,7 +43,7 @@ class Prose:
             return SAME if alternative == reading.answer.text else CANNOT_TELL
         match = match_alternative(expected, reading)
         confidence = confidence_in(match, expected, reading, len(self._expected))
-        if match.score in (0, 1) and self._is_calculation(expected):
+        if match.score in (0, 1) and self._is_calculation(expected) and len(reading.quantities) == 1:
             confidence = (SAME if match.score else DIFFERENT).confidence
         if match.score < PASS:
             is_evasive = not (reading.fresh_places or match.score)
@@ -69,22 +72,48 @@ class Prose:
         return whole
 
     def _is_calculation(self, expected: Passage) -> bool:
-        """One number against one, worked out from those in the question. Unlike trivia, it has no second answer."""
+        """A number worked out from those in the question. Unlike trivia, it has no second answer."""
         if len(expected.terms) != 1 or expected.terms[0].value is None or is_year(expected.terms[0]):
             return False
-        given = [term for term in self._reading.question.terms if term.value is not None and not is_year(term)]
-        return len(given) > 1 and len(self._reading.quantities) == 1
+        return sum(term.value is not None and not is_year(term) for term in self._reading.question.terms) > 1
 
     def _is_in_doubt(self, expected: Passage, match: Match) -> bool:
         answer = self._reading.answer
-        if _WHOLE_NUMBER.fullmatch(expected.text):
-            is_exact = not expected.keys.isdisjoint(answer.keys) or match.score > 0.8
-            if not is_exact:
-                return True
-            if _BOUND.findall(answer.text) == [expected.text] and answer.text.count(expected.text) == 1:
-                return len(answer.terms) < 8
+        if _WHOLE_NUMBER.fullmatch(expected.text) and _is_inexact(expected, answer, match):
+            return True
+        if self._is_single and (self._changes_mind(expected) or self._goes_on_to_another_number(expected, match)):
+            return True
         return (
             drops_symbols(expected.text, answer.text)
             or is_reordered(expected.terms, answer, self._reading.question)
             or may_change_meaning(answer.text, expected.text, answer.terms[min(match.places)].written)
         )
+
+    def _changes_mind(self, expected: Passage) -> bool:
+        """ "Canberra. No, wait: Sydney." """
+        if self._second_thought is None or not self._second_thought.keys.isdisjoint(expected.keys):
+            return False
+        names = (term for term in self._second_thought.terms[:6] if term.is_capitalised or term.value is not None)
+        return any(map(self._reading.is_fresh, names))
+
+    @cached_property
+    def _second_thought(self) -> Passage | None:
+        *earlier, last = _TURN.split(self._reading.answer.text)
+        return Passage(last) if earlier else None
+
+    def _goes_on_to_another_number(self, expected: Passage, match: Match) -> bool:
+        """ "She sells 18 eggs and makes $36" does not answer 18."""
+        if not (self._is_calculation(expected) and self._reading.quantities):
+            return False
+        terms, last = self._reading.answer.terms, max(each.places[0] for each in self._reading.quantities)
+        between = {term.key for term in terms[max(match.places) : last]}
+        is_other = last in self._reading.fresh_places and terms[last].key not in expected.keys
+        return is_other and not between.isdisjoint(_NEXT_STEP) and between.isdisjoint(("because", "since"))
+
+
+def _is_inexact(expected: Passage, answer: Passage, match: Match) -> bool:
+    """A whole number is not given by one near it, nor by "more than" it."""
+    is_bound = len(answer.terms) < 8 and _BOUND.findall(answer.text) == [expected.text]
+    return (is_bound and answer.text.count(expected.text) == 1) or (
+        match.score <= 0.8 and expected.keys.isdisjoint(answer.keys)
+    )

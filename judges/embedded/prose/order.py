@@ -1,10 +1,10 @@
 """Whether an answer that holds the reference's words may have put them to another meaning."""
 
 import re
-from itertools import pairwise
+from itertools import groupby
 
 from judges.embedded.prose.passage import Passage
-from judges.text.terms import Term, word_set
+from judges.text.terms import MONTHS, Term, word_set
 
 _ASKS_FOR_ORDER = re.compile(
     r"\b(?:sort|rank|arrange|reverse|^order|in (?:\w+ )?order|(?:what|which|the) (?:order|sequence)|chronological"
@@ -13,7 +13,10 @@ _ASKS_FOR_ORDER = re.compile(
 )
 _DIRECTIONS = word_set("from to into")
 _RELATIONS = _DIRECTIONS | word_set("than before after over under above below inside per")
-_OPERATOR = re.compile(r"[<>=+≤≥≠√±]")
+_OPERATOR = re.compile("[<>=+±\u2190-\u2211\u2213-\u22ff]")
+_SPELLINGS = {"less than": "<", "greater than": ">", "more than": ">", "->": "→", "<=": "≤", ">=": "≥", "!=": "≠"}
+_BRACKETED = re.compile(r"\((\d[\d.]*+)\)")
+_JOINTS = word_set("and or is are was were")
 _LONGEST_CLAIM = 24
 
 
@@ -24,6 +27,8 @@ def asks_for_order(question: str) -> bool:
 def is_reordered(expected: list[Term], answer: Passage, question: Passage) -> bool:
     if not 1 < len(expected) <= _LONGEST_CLAIM:
         return False
+    if _is_shuffled(expected, answer.terms):
+        return True
     places = {index: found for index, term in enumerate(expected) if term.is_content and (found := answer.places(term))}
     if len(places) < 2:
         return False
@@ -84,12 +89,38 @@ def _swaps_sides(expected: list[Term], pivot: int, answer: Passage, places: dict
     return (other < one) != changes_voice
 
 
+def _is_shuffled(expected: list[Term], given: list[Term]) -> bool:
+    """The very same words, moved other than as whole items of a list or the two sides of an "is"."""
+    if len(expected) < 3 or sorted(term.key for term in expected) != sorted(term.key for term in given):
+        return False
+    is_name = all(term.is_capitalised for term in expected if term.is_content)
+    if is_name or any(term.key in MONTHS or term.key in _DIRECTIONS for term in expected):
+        return False
+    return [term.key for term in expected] != [term.key for term in given] and _phrases(expected) != _phrases(given)
+
+
+def _phrases(terms: list[Term]) -> list[list[str]]:
+    runs = groupby(terms, key=lambda term: None if term.key in _JOINTS else term.clause)
+    return sorted([term.key for term in run] for clause, run in runs if clause is not None)
+
+
 def drops_symbols(expected: str, answer: str) -> bool:
-    """Whether an operator in a worded reference, as in "pH < 7", is missing or has become another."""
-    return bool(_OPERATOR.search(expected)) and not _neighbours(expected) <= _neighbours(answer)
+    """Whether an operator in a worded reference, as in "pH < 7", is missing or stands between other things."""
+    if (wanted := _BRACKETED.findall(expected)) and (given := _BRACKETED.findall(answer)):
+        return set(wanted).isdisjoint(given) and expected.partition("(")[0] + "(" in answer
+    return bool(_OPERATOR.search(expected)) and not _operations(expected) <= _operations(answer)
 
 
-def _neighbours(text: str) -> set[tuple[str, str]]:
-    spelled = text.casefold().replace("less than", "<").replace("greater than", ">").replace("more than", ">")
-    tokens = re.findall(r"[<>]=?|\w+|[=+^≤≥≠√±]", spelled.replace("≤", "<=").replace("≥", ">="))
-    return {pair for pair in pairwise(tokens) if _OPERATOR.match(pair[0])}
+def _operations(text: str) -> set[tuple[str, ...]]:
+    text = text.casefold()
+    for spelling, symbol in _SPELLINGS.items():
+        text = text.replace(spelling, symbol)
+    tokens = ["", *re.findall(rf"\w+|{_OPERATOR.pattern}", text), ""]
+    operations = (tokens[at - 1 : at + 2] for at, token in enumerate(tokens) if _OPERATOR.match(token))
+    # A sign that ends or opens the reference, as in "C++" and "+44", has only one side that matters.
+    return {side for operation in operations for side in _sides(*operation)}
+
+
+def _sides(left: str, symbol: str, right: str) -> list[tuple[str, ...]]:
+    sides = [(left, symbol, "")] * bool(left) + [("", symbol, right)] * bool(right)
+    return [*sides, (left, symbol, right)] if left and right else sides

@@ -46,6 +46,7 @@ _UNIT_LETTERS = {"c": "celsius", "f": "fahrenheit", "k": "kelvin", "centigrade":
 _APPROXIMATE = word_set("about around approximately roughly nearly almost circa some estimated")
 _CONVERSION_TOLERANCE = 0.015
 _APPROXIMATE_TOLERANCE = 0.03
+_MOST_ROUNDED_DIGITS = 4
 _WIDEST_RANGE = 1.35
 
 
@@ -125,11 +126,14 @@ def _is_rounding(expected: Quantity, given: Quantity) -> bool:
     """Whether one is the other to fewer digits. A small count is exact unless a side says otherwise."""
     if expected.is_approximate:
         return True
-    is_count = expected.value == round(expected.value) and abs(expected.value) < 1e6
+    is_whole = expected.value == round(expected.value)
+    is_count = is_whole and abs(expected.value) < 1e6
     if is_count and not given.is_approximate and not (expected.unit and given.value % 1):
         return False
     coarse, fine = sorted((expected.value, given.value), key=_significant_digits)
     digits = _significant_digits(coarse)
+    if is_whole and digits > _MOST_ROUNDED_DIGITS:
+        return False
     return (digits > 1 or given.is_approximate) and float(f"{fine:.{digits}g}") == coarse
 
 

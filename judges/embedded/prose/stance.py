@@ -19,6 +19,7 @@ _REFUSAL = re.compile(
 )
 _STATEMENT_END = re.compile(r"[=\n]|[.!] ")
 _BOLD_NUMBER = re.compile(r"\*\*\$?-?\d[^*:]{0,30}\*\*")
+_CHECK = re.compile(r"\b(?:Check|Verification|Verify|To (?:check|verify))\b[:,*].*")
 _DIGIT = re.compile(r"\d")
 _POLARITY = dict.fromkeys(word_set("yes true yeah yep correct indeed absolutely certainly ja oui sim да evet"), True)
 _POLARITY |= dict.fromkeys(word_set("no false nope incorrect nein non nao нет nee nej hayir"), False)
@@ -55,7 +56,7 @@ def implied_polarity(answer: Passage, question: Passage) -> bool | None:
 
 def worked_result(answer: Passage) -> Passage | None:
     """The last statement that holds a number, if the answer shows its arithmetic or draws that as its conclusion."""
-    statements = [each for each in _STATEMENT_END.split(answer.text) if _DIGIT.search(each)]
+    statements = [each for each in _STATEMENT_END.split(_CHECK.sub("", answer.text)) if _DIGIT.search(each)]
     if not statements:
         return None
     if ARITHMETIC.search(answer.text):
