@@ -20,7 +20,8 @@ _LETTER = re.compile(
 _NOT_A_NOUN = re.compile(r" (?:is|was|or|and|because|since|seems|looks|fits|as|but|which)\b")
 _DECLARES = re.compile(
     r"(?:(?:answer|respuesta|r[eé]ponse|antwort|resposta|ответ|(?:correct|right|best|final|my) (?:option|choice|one))s?"
-    r"(?: (?!because|since)\w\w+){0,4}?(?: (?:is|are|be|es|est|ist))?|pick|choose|select|go(?:ing)? with|leaves|答案[是为]?|正解は|选"
+    r"(?: (?!because|since)\w\w+){0,4}?(?: (?:is|are|be|es|est|ist))?"
+    r"|pick|choose|select|go(?:ing)? with|leaves|答案[是为]?|正解は|选"
     r"|\\boxed\W{1,2}(?:text\w*|math\w+)?)(?:\W{0,8}(?:option|choice|letter)s?)?\W{0,8}$",
     re.IGNORECASE,
 )

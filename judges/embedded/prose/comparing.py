@@ -105,7 +105,8 @@ class Prose:
         """ "She sells 18 eggs and makes $36" does not answer 18."""
         if not (self._is_calculation(expected) and self._reading.quantities):
             return False
-        terms, last = self._reading.answer.terms, max(each.places[0] for each in self._reading.quantities)
+        terms = self._reading.answer.terms
+        last = max(at for each in self._reading.quantities for at in each.places if terms[at].value is not None)
         between = {term.key for term in terms[max(match.places) : last]}
         is_other = last in self._reading.fresh_places and terms[last].key not in expected.keys
         return is_other and not between.isdisjoint(_NEXT_STEP) and between.isdisjoint(("because", "since"))

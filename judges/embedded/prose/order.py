@@ -16,7 +16,7 @@ _RELATIONS = _DIRECTIONS | word_set("than before after over under above below in
 _OPERATOR = re.compile("[<>=+±\u2190-\u2211\u2213-\u22ff]")
 _SPELLINGS = {"less than": "<", "greater than": ">", "more than": ">", "->": "→", "<=": "≤", ">=": "≥", "!=": "≠"}
 _BRACKETED = re.compile(r"\((\d[\d.]*+)\)")
-_JOINTS = word_set("and or is are was were")
+_JOINTS = word_set("and or is are was were dollar euro pound")
 _LONGEST_CLAIM = 24
 
 
@@ -112,15 +112,13 @@ def drops_symbols(expected: str, answer: str) -> bool:
 
 
 def _operations(text: str) -> set[tuple[str, ...]]:
-    text = text.casefold()
+    text = text.casefold().replace(" is ", " ")
     for spelling, symbol in _SPELLINGS.items():
         text = text.replace(spelling, symbol)
-    tokens = ["", *re.findall(rf"\w+|{_OPERATOR.pattern}", text), ""]
-    operations = (tokens[at - 1 : at + 2] for at, token in enumerate(tokens) if _OPERATOR.match(token))
-    # A sign that ends or opens the reference, as in "C++" and "+44", has only one side that matters.
-    return {side for operation in operations for side in _sides(*operation)}
+    tokens = re.findall(rf"\w+|{_OPERATOR.pattern}", text)
+    return {tuple(tokens[at - 1 : at + 2]) for at in range(1, len(tokens) - 1) if _is_between_words(tokens, at)}
 
 
-def _sides(left: str, symbol: str, right: str) -> list[tuple[str, ...]]:
-    sides = [(left, symbol, "")] * bool(left) + [("", symbol, right)] * bool(right)
-    return [*sides, (left, symbol, right)] if left and right else sides
+def _is_between_words(tokens: list[str], at: int) -> bool:
+    """Unlike the signs that end "C++", which belong to the word."""
+    return [bool(_OPERATOR.match(token)) for token in tokens[at - 1 : at + 2]] == [False, True, False]
