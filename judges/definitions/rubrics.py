@@ -10,14 +10,12 @@ from eirel.accounts.audit import audit
 from eirel.db.sql import take_turns
 from eirel.values.problems import Invalid
 from judges.definitions.catalogue import remember
-from judges.definitions.choices import each_in_use, kinds_by_judge_id, rubric_version, settle
+from judges.definitions.choices import each_in_use, rubric_version, settle
 from judges.definitions.declarations import declare
 from judges.definitions.ready import READY_RUBRICS
 from judges.definitions.versions import JudgeVersion
 from judges.models import Batch, Item, Metric, Rubric, Verdict
 from judges.models.definitions import Choice
-
-__all__ = ["kinds_by_judge_id"]
 
 
 def check_rubric(rubric: Rubric) -> None:

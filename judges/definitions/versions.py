@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from importlib import import_module
 from typing import Any, Self
 
 import orjson
@@ -10,7 +9,7 @@ from pydantic import TypeAdapter
 
 from eirel.values.formats import json_text
 from judges import embedded
-from judges.definitions.content import Content, default_case
+from judges.definitions.content import Content, default_case, reference_of
 from judges.definitions.fittings import EXAMPLES_NOTE, Example, PassMark, ScoreMap
 from judges.definitions.kinds import BUILT_IN_KINDS, Finding, JudgeKind, RubricKind, RubricTerms
 from judges.definitions.layout import notes_for
@@ -135,6 +134,11 @@ class JudgeVersion:
         cascade = f"+cascade{_digest(orjson.loads(self.text)['cascade'])[:7]}" if self.cascade else ""
         return f"{parameters}+host{_digest(self.endpoint)[:7]}{panel}{cascade}"
 
+    def check(self, content: Content) -> None:
+        self.kind.check(content)
+        if self.is_embedded and (reference := reference_of(content)):
+            embedded.check_reference(reference)
+
     def subject(self, metric: str, segment: str) -> SubjectKey:
         return subject_at(self.judge_id, self.model, self.prompt_sha, self.eval_ver, metric, segment)
 
@@ -194,17 +198,3 @@ def _adapter() -> TypeAdapter[JudgeVersion]:
 
 def _digest(value: Any) -> str:
     return framed_digest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode())
-
-
-def is_embedded(model: str) -> bool:
-    return import_module("judges.definitions.environment").is_embedded(model)
-
-
-def voters(panel: int) -> tuple[str, ...]:
-    environment = import_module("judges.definitions.environment")
-    return environment.with_panel(environment.configured(BUILT_IN_KINDS["judge-eval"]), panel).models
-
-
-def subject_key(kind: JudgeKind, models: tuple[str, ...], metric: str, segment: str) -> SubjectKey:
-    version = import_module("judges.definitions.environment").configured(kind).changed(models=models)
-    return import_module("judges.definitions.catalogue").as_stored(version).subject(metric, segment)

@@ -3,13 +3,10 @@
 import threading
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 from eirel.files.staging import Report, unreported
 from eirel.runtime.event_loop import run_on_loop
 from eirel.values.problems import Invalid
-from judges.definitions.catalogue import as_stored
-from judges.definitions.environment import configured
 from judges.definitions.versions import JudgeVersion
 from judges.grading.dispatch import drive
 from judges.grading.jobs import Grading, Job, grade
@@ -52,14 +49,12 @@ def grade_all(jobs: Sequence[Job], stop: threading.Event, report: Report = unrep
     return [gradings[index] for index in range(len(jobs))]
 
 
-def job_for(item: Item, version: JudgeVersion, purpose: str, *old: Any, swapped: bool = False) -> Job | None:
+def job_for(item: Item, version: JudgeVersion, purpose: str, *, swapped: bool = False) -> Job | None:
     """A job that judges a stored item again, if its content is there and suits the judge."""
-    if old:
-        version, purpose = as_stored(configured(version).changed(models=purpose)), old[0]
     if not (content := item.fields) or (swapped and not version.kind.mirrors):
         return None
     try:
-        version.kind.check(content)
+        version.check(content)
     except Invalid:
         return None
     stored = NewItem(item.req_id, item.segment, item.is_pair, item.digest, item.content, item.case)

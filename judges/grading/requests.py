@@ -73,7 +73,7 @@ class JudgeRequest(Origin, Referenced):
     def checked_parts(self, versions: Versions) -> list[Part]:
         parts = self.parts(versions)
         for part in parts:
-            part.version.kind.check(part.content)
+            part.version.check(part.content)
             if part.swap and not part.version.kind.mirrors:
                 raise Invalid("swap: needs labels that say which answer they are for, such as A and B")
         return parts
@@ -113,7 +113,7 @@ class RubricRequest(Cited, PairwiseRequest):
     pass
 
 
-class TaskRequest(Attestation, EvalRequest, MultiRequest, PairwiseRequest):  # type: ignore[misc]
+class TaskRequest(Attestation, EvalRequest, MultiRequest, PairwiseRequest):
     FAILS_CLOSED = True
 
     baseline_answer: str | None = None

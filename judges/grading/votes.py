@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from eirel.runtime.event_loop import off_loop_if_large
-from judges.definitions.content import Content
+from judges import embedded
+from judges.definitions.content import Content, reference_of
 from judges.definitions.kinds import Findings
 from judges.definitions.layout import BYTES_PER_TOKEN, Layout, fence, fit
 from judges.definitions.versions import JudgeVersion
@@ -21,6 +22,8 @@ T = TypeVar("T")
 REPEAT_VOTE_TEMPERATURE = 0.7
 # A longer prompt may end in a timeout or a dropped connection, which would look like an outage and open the gates.
 MAX_CHARACTERS_OVER_BUDGET = 400_000
+# The embedded judge would hold up other calls with more.
+QUICK_CHARACTERS = 5000
 # The embedded judge has no budget of its own, and reports what a model would be spared by default.
 USUAL_BUDGET = 32_000
 
@@ -66,7 +69,13 @@ class Ballot:
         return votes
 
     async def _vote_locally(self, version: JudgeVersion) -> Vote:
-        findings = await off_loop_if_large(self.size * 10, version.kind.judge_locally, self.content)
+        reference, judge = reference_of(self.content) or "", version.kind.judge_locally
+        if self.size <= QUICK_CHARACTERS and all(
+            embedded.is_quick(each, reference) for each in self.content["answers"]
+        ):
+            findings = judge(self.content)
+        else:
+            findings = await asyncio.to_thread(judge, self.content)
         if findings is None:
             return Vote(version.model, failure=JudgeFailure("not_configured"))
         return Vote(version.model, findings)
