@@ -1,0 +1,116 @@
+"""Predicts what people would say of each item, from what the judges said. Every score here runs from 0 to 1.
+
+A poor prediction only makes an interval wider: `correction` removes whatever bias it has.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evals.stats.tables import Floats, Integers
+
+Flags = NDArray[np.bool_]
+
+# Until about this many labels say otherwise, the judges are taken at their word.
+PRIOR_LABELS = 15
+# How much of that word is the subject's own, where other judges have spoken too.
+OWN_SAY = 0.6
+# People sometimes overrule even a prediction of 0 or 1.
+LEAST_DOUBT = 0.04
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One judge's view of each item. NaN stands for no verdict, or no stated confidence."""
+
+    scores: Floats
+    confidences: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What people have said, by item."""
+
+    items: Integers
+    scores: Floats
+    # The others are true of their own calls, and say nothing of the rest.
+    is_sampled: Flags
+    # Items that were picked for the sample and then passed over.
+    missing: Integers
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One entry for each item."""
+
+    # For a sampled item, this is what all the other labels predict.
+    expected: Floats
+    # People's score where there is one, else the expected one.
+    best: Floats
+    own_verdict: Floats
+    is_labelled: Flags
+    is_sampled: Flags
+    is_missing: Flags
+    # The variance of a prediction's error, for each unit of doubt.
+    dispersion: float
+
+    def variance(self, items: Integers) -> Floats:
+        return self.dispersion * _doubt(self.expected[items])
+
+
+def predict(labels: Labels, size: int, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()) -> Predictions:
+    """A ridge regression. The subject's own opinion comes first. `traits` are whatever else is known of each item."""
+    columns, prior = _features(opinions, traits)
+    sampled, scores = labels.items[labels.is_sampled], labels.scores[labels.is_sampled]
+    design = np.column_stack([np.ones(len(sampled)), *(column[sampled] for column in columns)])
+    # A rare trait is held to its prior as firmly as a common one.
+    penalty = np.diag([1, *(PRIOR_LABELS * max(np.var(column[:: size // 5000 + 1]), 0.05) for column in columns)])
+    inverse = np.linalg.inv(design.T @ design + penalty)
+    weights = prior + inverse @ design.T @ (scores - design @ prior)
+
+    expected = np.full(size, weights[0])
+    for weight, column in zip(weights[1:], columns, strict=True):
+        expected += weight * column
+    leverage = ((design @ inverse) * design).sum(axis=1)
+    expected[sampled] = scores - (scores - expected[sampled]) / (1 - leverage)
+    expected.clip(0, 1, out=expected)
+
+    best = expected.copy()
+    best[labels.items] = labels.scores
+    return Predictions(
+        expected,
+        best,
+        columns[0] if opinions else np.zeros(size),
+        *(_flags(size, items) for items in (labels.items, sampled, labels.missing)),
+        dispersion=(np.sum((scores - expected[sampled]) ** 2) + 1) / (_doubt(expected[sampled]).sum() + 1),
+    )
+
+
+def _features(opinions: Sequence[Opinion], traits: Sequence[Floats]) -> tuple[list[Floats], Floats]:
+    """The columns, and the weights that they have before any label, after that of the constant."""
+    columns, prior = [], [0.5]
+    for place, opinion in enumerate(opinions):
+        say = 1 if len(opinions) == 1 else (1 - OWN_SAY) / (len(opinions) - 1) if place else OWN_SAY
+        lean, is_silent = opinion.scores - 0.5, np.isnan(opinion.scores)
+        lean[is_silent] = 0
+        columns.append(lean)
+        prior.append(say)
+        if is_silent.any():
+            columns.append(is_silent.astype(np.float64))
+            prior.append(0)
+        if opinion.confidences is not None:
+            columns.append(lean * np.fmax(4 * (1 - opinion.confidences), 0))
+            prior.append(-say / 4)
+    return [*columns, *traits], np.array(prior + [0] * len(traits))
+
+
+def _doubt(expected: Floats) -> Floats:
+    return expected * (1 - expected) + LEAST_DOUBT
+
+
+def _flags(size: int, items: Integers) -> Flags:
+    flags = np.zeros(size, dtype=np.bool_)
+    flags[items] = True
+    return flags
