@@ -35,8 +35,6 @@ class Correction:
     # How far the items for which no label speaks could lower and raise the sum.
     below: Floats
     above: Floats
-    # The weight of the unlabelled items for which the labels do speak.
-    inferred: Floats
     # The cells that are sampled, and the error that each brings to the shift.
     cells: Integers
     errors: Floats
@@ -55,7 +53,6 @@ class Coverage:
         self.cells, self.weights, self.size = cells, weights, len(cells.sizes)
         unlabelled = weights * ~predictions.is_labelled[cells.member]
         chance = chances[cells.member]
-        self.unreached = cells.sum(unlabelled * (chance == 0))
 
         picked = np.flatnonzero((predictions.is_sampled | predictions.is_missing)[cells.member])
         picked = picked[(chance[picked] > 0) & (weights[picked] > 0)]
@@ -69,7 +66,8 @@ class Coverage:
         stands_for = stake * (1 / chance[picked] - 1)
         stood_for = totals(group, stands_for, self.size)
         # Items that were sure to be picked say nothing of the others.
-        self.spoken_for *= (totals(group, stands_for * ~is_missing, self.size) > 0)[cells.group]
+        has_sample = totals(group, stands_for * ~is_missing, self.size) > 0
+        self.spoken_for *= has_sample[cells.group]
         self.inferred = cells.sum(self.spoken_for)
         shares = ratio(stands_for, stood_for[group])
 
@@ -77,6 +75,8 @@ class Coverage:
         self.missing_shares = shares[is_missing] * self.inferred[group[is_missing]]
         self.shares = ratio(shares, totals(group, shares * ~is_missing, self.size)[group])[~is_missing]
         self.unknown = np.flatnonzero(unlabelled > self.spoken_for)
+        beyond = self.unknown[(chance[self.unknown] == 0) | (heaviest == 0)[cells.group[self.unknown]]]
+        self.unreached = totals(cells.group[beyond], weights[beyond], self.size)
         self.spoken_squares = cells.sum(self.spoken_for**2)
 
     def correct(self, predictions: Predictions) -> Correction:
@@ -113,7 +113,6 @@ class Coverage:
             shift_variance - seen + missing_variance,
             below,
             above,
-            self.inferred,
             self.sampled,
             errors,
         )

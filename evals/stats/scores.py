@@ -13,6 +13,8 @@ from evals.stats.tables import Floats, Integers
 Z_95 = 1.96
 # Fewer cases cannot show how much cases differ.
 MIN_CASES = 20
+# Fewer labelled calls say too little about the judge's bias to correct it.
+MIN_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,10 @@ class Scores:
 class Groups:
     """Calls, sorted into groups such as candidates or weeks. A call's weight is 1 unless it is given."""
 
-    def __init__(
-        self, group: Integers, size: int, case: Integers, item: Integers, weight: Floats | None = None
-    ) -> None:
-        self.group, self.size, self.item = group, size, item
-        self.cases = Cells.of(group, case, size)
+    def __init__(self, cases: Cells, item: Integers, weight: Floats | None = None) -> None:
+        """The cells pair a group with a case."""
+        group, size = cases.group[cases.of_row], len(cases.sizes)
+        self.group, self.size, self.item, self.cases = group, size, item, cases
         in_case = self.cases.gather(weight)
         scale = ratio(np.ones(size), self.cases.sum(in_case))
         self.weight = scale[group] if weight is None else weight * scale[group]

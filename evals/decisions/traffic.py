@@ -1,0 +1,79 @@
+"""A subject's traffic: each call that it has judged, with the verdict that covers it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evals.decisions.mirrors import Rows, calls_in, verdicts_of
+from evals.stats.grouping import find, renumber
+from evals.stats.tables import Integers
+from judges.models import Subject
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """The arrays have one entry for each call."""
+
+    call_pk: Integers
+    at: NDArray[np.datetime64]
+    case: Integers
+    # Positions in the three lists below.
+    item: Integers
+    candidate: Integers
+    label: Integers
+    item_pks: Integers
+    candidates: list[str]
+    # An abstention is the empty label.
+    labels: list[str]
+    verdicts: Rows
+
+
+def traffic_of(subject: Subject) -> Traffic:
+    # Verdicts first, so that the call of each is among those read.
+    verdicts = verdicts_of(subject)
+    return _joined(calls_in(subject.segment), verdicts)
+
+
+@lru_cache(maxsize=2)
+def _joined(calls: Rows, verdicts: Rows) -> Traffic:
+    item_pks, item = renumber(calls["item"])
+    has_call = verdicts["call"] > 0
+    on_items = _latest(verdicts, ~has_call, verdicts["item"], item_pks)
+    on_calls = _latest(verdicts, has_call, verdicts["call"], calls["id"])
+    verdict = np.where(on_calls >= 0, on_calls, on_items[item])
+    judged: Any = slice(None)
+    if (verdict < 0).any():
+        judged = np.flatnonzero(verdict >= 0)
+        item_pks, item = renumber(calls["item"][judged])
+    return Traffic(
+        calls["id"][judged],
+        calls["at"][judged],
+        _case_numbers(calls)[judged],
+        item,
+        calls["name"][judged].astype(np.int64),
+        verdicts["name"][verdict[judged]].astype(np.int64),
+        item_pks,
+        calls.names,
+        verdicts.names,
+        verdicts,
+    )
+
+
+@lru_cache(maxsize=2)
+def _case_numbers(calls: Rows) -> Integers:
+    return np.unique(calls["case"], return_inverse=True)[1]
+
+
+def _latest(verdicts: Rows, chosen: NDArray[np.bool_], keys: Integers, wanted: Integers) -> Integers:
+    """For each wanted key, the row of the latest chosen verdict that has it, or -1."""
+    rows = np.flatnonzero(chosen)
+    at = verdicts["at"][rows].view(np.int64)
+    if (at[1:] < at[:-1]).any():
+        rows = rows[np.argsort(at, kind="stable")]
+    # The spare last entry takes the keys that are not wanted.
+    latest = np.full(len(wanted) + 1, -1)
+    np.maximum.at(latest, find(wanted, keys[rows]), np.arange(len(rows)))
+    return np.append(rows, -1)[latest[:-1]]
