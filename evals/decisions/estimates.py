@@ -1,21 +1,131 @@
-"""Each class's share of a subject's traffic, corrected for the judge's bias."""
+"""A subject's score and class shares, as a whole and over time, corrected for the judge's bias."""
 
-from typing import Any
+from typing import Annotated, Literal
 
-from evals.stats.estimate import class_shares
-from evals.validation.evidence import Evidence, recent_traffic
-from evals.validation.records import subject_ref
+import numpy as np
+from pydantic import Field
+
+from eirel.values.documents import Document, Timestamp
+from eirel.values.inputs import Name
+from evals.decisions.measures import Figure, Measure, measure_on, score_on, share_of_class
+from evals.decisions.scoring import GroupScore, Refusable, Scoring, refusal
+from evals.decisions.study import Scope, Study, rows_of
+from evals.stats.grouping import Cells, renumber
+from evals.stats.prediction import Flags
+from evals.stats.scores import Groups
+from evals.validation.records import SubjectRef, subject_ref
+
+Source = Literal["judge", "human", "corrected"]
+SOURCES: tuple[Source, ...] = ("judge", "human", "corrected")
+# Days are counted from this Monday.
+FIRST_DAY = np.datetime64("0001-01-01")
 
 
-def estimate(evidence: Evidence) -> dict[str, Any]:
-    gold, labelled = evidence.gold, evidence.judged
-    traffic = recent_traffic(evidence.subject, evidence.since)
-    unlabelled = gold.indexes(label for item, label in traffic.items() if item not in gold.admitted)
-    counts = [unlabelled.count(index) for index in range(len(gold.classes))]
-    shares = class_shares([row.gold for row in labelled], [row.judge for row in labelled], counts)
+class EstimateQuery(Scope):
+    candidate: Annotated[Name, Field(description="Only this candidate's calls.")] = ""
+
+
+class TrendQuery(EstimateQuery):
+    every: Literal["day", "week"] = "week"
+    """Days are in UTC, and weeks start on Monday."""
+
+
+class ThreeWays(Document):
+    judge: Figure | None
+    """By the judge alone, with whatever bias it has."""
+    human: Figure | None
+    """By people's labels alone."""
+    corrected: Figure | None
+    """By both."""
+
+
+class Estimate(Refusable):
+    subject: SubjectRef
+    calls: int
+    cases: int
+    """With fewer than 20, each interval is the whole scale."""
+    labelled_n: int
+    """The calls with a verdict whose content people have labelled."""
+    unlabelled_n: int
+    """The other calls with a verdict."""
+    abstained_n: int
+    score: ThreeWays | None
+    """Null if nothing says which of the metric's labels are good, and no `label` was named."""
+    classes: dict[str, ThreeWays]
+    """Each class's share. A graded metric has none."""
+
+
+class Period(GroupScore):
+    start: Timestamp
+
+
+class Trend(Document):
+    subject: SubjectRef
+    every: Literal["day", "week"]
+    periods: list[Period]
+    """Those with calls, oldest first."""
+
+
+def estimate(study: Study, asked: EstimateQuery) -> Estimate:
+    scoring = as_one_group(study, _chosen(study, asked))
+    score = measure_on(study.scale, asked.label) if asked.label else score_on(study.scale)
+    labelled = int(np.count_nonzero(scoring.is_labelled & ~scoring.is_abstention))
     return {
-        "subject": subject_ref(evidence.subject),
-        "labelled_n": len(labelled),
-        "unlabelled_n": len(unlabelled),
-        "classes": dict(zip(gold.classes, shares, strict=True)),
+        "subject": subject_ref(study.subject),
+        "calls": scoring.calls[0],
+        "cases": int(scoring.groups.cases.sizes[0]),
+        "labelled_n": labelled,
+        "unlabelled_n": scoring.calls[0] - scoring.abstained[0] - labelled,
+        "abstained_n": scoring.abstained[0],
+        "score": _three_ways(scoring, score) if score else None,
+        "classes": {} if study.scale.is_graded else _class_shares(scoring),
+        **refusal(scoring.refusals[0]),  # type: ignore[typeddict-item]
+    }
+
+
+def as_one_group(study: Study, chosen: Flags) -> Scoring:
+    rows = rows_of(chosen)
+    item = study.item[rows]
+    return Scoring(study, rows, Groups(Cells.of(np.zeros_like(item), study.traffic.case[rows], 1), item))
+
+
+def _chosen(study: Study, asked: EstimateQuery) -> Flags:
+    return study.calls_in(asked) & study.calls_by(asked.candidate) if asked.candidate else study.calls_in(asked)
+
+
+def _three_ways(scoring: Scoring, measure: Measure) -> ThreeWays:
+    return {
+        "judge": measure.figures(scoring.by_judge(measure))[0],
+        "human": measure.figures(scoring.by_people(measure))[0] if scoring.labelled[0] else None,
+        "corrected": None if scoring.refusals[0] else measure.figures(scoring.corrected(measure))[0],
+    }
+
+
+def _class_shares(scoring: Scoring) -> dict[str, ThreeWays]:
+    gold = scoring.study.sample.gold
+    shares = {name: _three_ways(scoring, share_of_class(gold, name)) for name in gold.classes}
+    # Each class is estimated by itself, which can leave the sum a little off.
+    for source in SOURCES:
+        figures = [figure for share in shares.values() if (figure := share[source])]
+        total = sum(figure["value"] for figure in figures) or 1
+        for figure in figures:
+            value = figure["value"] / total
+            figure.update({"value": value, "low": min(figure["low"], value), "high": max(figure["high"], value)})
+    return shares
+
+
+def trend(study: Study, asked: TrendQuery) -> Trend:
+    measure, rows = measure_on(study.scale, asked.label), rows_of(_chosen(study, asked))
+    length = np.timedelta64(7 if asked.every == "week" else 1, "D")
+    numbers = (study.traffic.at[rows] - FIRST_DAY).view(np.int64) // (length // np.timedelta64(1, "us"))
+    periods, period = renumber(numbers)
+    scoring = Scoring(study, rows, Groups(Cells.of(period, study.traffic.case[rows], len(periods)), study.item[rows]))
+    scores = scoring.documents(measure, scoring.by_judge(measure), scoring.corrected(measure))
+    return {
+        "subject": subject_ref(study.subject),
+        "every": asked.every,
+        "periods": [
+            {"start": f"{start}T00:00:00Z", **score}  # type: ignore[typeddict-item]
+            for start, score in zip(FIRST_DAY + periods * length, scores, strict=True)
+        ],
     }

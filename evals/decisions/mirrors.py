@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from eirel.db.sql import query
 from judges import ledger
-from judges.models import Subject
+from judges.models import Item
 
 Columns = dict[str, NDArray[Any]]
 
@@ -101,11 +101,16 @@ class Mirror:
             self.rows = Rows(columns, list(self.numbers))
 
     def _pages(self, after: int, last: int) -> Iterator[Columns]:
-        for start in range(after, last, IDS_AT_A_TIME):
-            span = [start, min(start + IDS_AT_A_TIME, last)]
-            if rows := query(f"SELECT {self.selected} FROM {self.source} ORDER BY 1", [self.key, *span]):
+        source, step = self._plan(last - after)
+        for start in range(after, last, step):
+            span = [start, min(start + step, last)]
+            if rows := query(f"SELECT {self.selected} FROM {source} ORDER BY 1", [self.key, *span]):
                 values = dict(zip(self.types, zip(*rows, strict=True), strict=True))
                 yield {name: np.array(self._stored(name, values[name]), self.types[name]) for name in values}
+
+    def _plan(self, ids: int) -> tuple[str, int]:
+        """Where to read this many ids from, and how many at a time."""
+        return self.source, IDS_AT_A_TIME
 
     def _stored(self, column: str, values: Sequence[Any]) -> Sequence[Any]:
         if column == "name":
@@ -119,11 +124,16 @@ class Calls(Mirror):
 
     table = "judges_call"
     selected = f'mine.id, item_id, {AT}, candidate, mine."case"'
-    source = (
-        "judges_item item JOIN judges_call mine ON item.id = mine.item_id "
-        "WHERE segment || '' = %s AND mine.id > %s AND mine.id <= %s"
-    )
+    joined = "judges_item item JOIN judges_call mine ON item.id = mine.item_id"
+    # An expression hides its column's index from the planner, which leaves it the other one.
+    source = f"{joined} WHERE segment || '' = %s AND mine.id > %s AND mine.id <= %s"
+    by_segment = f"{joined} WHERE segment = %s AND mine.id + 0 > %s AND mine.id + 0 <= %s"
     types = {"id": np.int64, "item": np.int64, "at": "datetime64[us]", "name": np.int32, "case": np.int64}
+
+    def _plan(self, ids: int) -> tuple[str, int]:
+        if ids > IDS_AT_A_TIME > Item.objects.filter(segment=self.key)[:IDS_AT_A_TIME].count():
+            return self.by_segment, ids
+        return super()._plan(ids)
 
 
 class Verdicts(Mirror):
@@ -150,8 +160,8 @@ def calls_in(segment: str) -> Rows:
     return _mirror(Calls, segment).read()
 
 
-def verdicts_of(subject: Subject) -> Rows:
-    return _mirror(Verdicts, subject.id).read()
+def verdicts_of(subject_id: str) -> Rows:
+    return _mirror(Verdicts, subject_id).read()
 
 
 def _mirror(kind: type[Mirror], key: str) -> Mirror:

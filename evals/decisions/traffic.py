@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evals.decisions.mirrors import Rows, calls_in, verdicts_of
-from evals.stats.grouping import find, renumber
+from evals.stats.grouping import Cells, find, renumber
+from evals.stats.prediction import Flags
 from evals.stats.tables import Integers
 from judges.models import Subject
 
@@ -26,14 +27,19 @@ class Traffic:
     label: Integers
     item_pks: Integers
     candidates: list[str]
-    # An abstention is the empty label.
+    # An abstention is the empty label. So is a gap, which has the last position.
     labels: list[str]
     verdicts: Rows
+
+    @property
+    def is_gap(self) -> Flags:
+        """Calls with no verdict, where rivals have one. Only comparisons count them, as abstentions."""
+        return self.label == len(self.labels) - 1
 
 
 def traffic_of(subject: Subject) -> Traffic:
     # Verdicts first, so that the call of each is among those read.
-    verdicts = verdicts_of(subject)
+    verdicts = verdicts_of(subject.id)
     return _joined(calls_in(subject.segment), verdicts)
 
 
@@ -46,7 +52,7 @@ def _joined(calls: Rows, verdicts: Rows) -> Traffic:
     verdict = np.where(on_calls >= 0, on_calls, on_items[item])
     judged: Any = slice(None)
     if (verdict < 0).any():
-        judged = np.flatnonzero(verdict >= 0)
+        judged = np.flatnonzero((verdict >= 0) | _gaps(calls, verdict >= 0))
         item_pks, item = renumber(calls["item"][judged])
     return Traffic(
         calls["id"][judged],
@@ -54,12 +60,20 @@ def _joined(calls: Rows, verdicts: Rows) -> Traffic:
         _case_numbers(calls)[judged],
         item,
         calls["name"][judged].astype(np.int64),
-        verdicts["name"][verdict[judged]].astype(np.int64),
+        np.append(verdicts["name"], len(verdicts.names))[verdict[judged]].astype(np.int64),
         item_pks,
         calls.names,
-        verdicts.names,
+        [*verdicts.names, ""],
         verdicts,
     )
+
+
+def _gaps(calls: Rows, is_judged: Flags) -> Flags:
+    """The calls of a judged candidate, on a judged case, where it has no verdict at all."""
+    cells = Cells.of(calls["name"].astype(np.int64), _case_numbers(calls), len(calls.names))
+    judged = cells.gather(is_judged.astype(np.float64))
+    is_rival = (cells.sum(judged) > 0) & np.array([bool(name) for name in calls.names])
+    return ((judged == 0) & is_rival[cells.group] & (np.bincount(cells.member, judged) > 0)[cells.member])[cells.of_row]
 
 
 @lru_cache(maxsize=2)
@@ -67,7 +81,7 @@ def _case_numbers(calls: Rows) -> Integers:
     return np.unique(calls["case"], return_inverse=True)[1]
 
 
-def _latest(verdicts: Rows, chosen: NDArray[np.bool_], keys: Integers, wanted: Integers) -> Integers:
+def _latest(verdicts: Rows, chosen: Flags, keys: Integers, wanted: Integers) -> Integers:
     """For each wanted key, the row of the latest chosen verdict that has it, or -1."""
     rows = np.flatnonzero(chosen)
     at = verdicts["at"][rows].view(np.int64)

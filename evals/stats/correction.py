@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evals.stats.grouping import Cells, ratio, totals
-from evals.stats.prediction import Predictions
+from evals.stats.prediction import Design, Predictions
 from evals.stats.tables import Floats, Integers
 
 # Every variance allows for this many more errors than were seen, so that a run of luck cannot make it zero.
@@ -48,15 +48,15 @@ class Correction:
 class Coverage:
     """Which of each group's items the sample speaks for. It is the same whichever score is asked about."""
 
-    def __init__(self, cells: Cells, weights: Floats, chances: Floats, predictions: Predictions) -> None:
+    def __init__(self, cells: Cells, weights: Floats, chances: Floats, design: Design) -> None:
         """The cells pair a group with an item, and have the `weights`. The `chances` are by item."""
         self.cells, self.weights, self.size = cells, weights, len(cells.sizes)
-        unlabelled = weights * ~predictions.is_labelled[cells.member]
+        unlabelled = weights * ~design.is_labelled[cells.member]
         chance = chances[cells.member]
 
-        picked = np.flatnonzero((predictions.is_sampled | predictions.is_missing)[cells.member])
+        picked = np.flatnonzero(design.is_picked[cells.member])
         picked = picked[(chance[picked] > 0) & (weights[picked] > 0)]
-        group, is_missing = cells.group[picked], predictions.is_missing[cells.member[picked]]
+        group, is_missing = cells.group[picked], ~design.is_labelled[cells.member[picked]]
         # A much-called item with a label stands for no more than the most-called one without.
         stake = np.minimum(weights[picked], cells.max(unlabelled)[group])
         heaviest = np.zeros(self.size)

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from evals.stats.correction import UNSEEN_ERRORS, Coverage
 from evals.stats.grouping import Cells
-from evals.stats.prediction import Predictions
+from evals.stats.prediction import Design, Predictions
 from evals.stats.scores import MIN_CASES, MIN_LABELS, Z_95, CaseSpread, Groups, Scores
 from evals.stats.tables import Floats
 
@@ -51,8 +51,8 @@ class Pairing:
             influence,
         )
 
-    def coverage(self, chances: Floats, predictions: Predictions) -> Coverage:
-        return Coverage(self.sides, self.stakes, chances, predictions)
+    def coverage(self, chances: Floats, design: Design) -> Coverage:
+        return Coverage(self.sides, self.stakes, chances, design)
 
     def corrected(self, coverage: Coverage, predictions: Predictions) -> Scores:
         correction = coverage.correct(predictions)
@@ -71,10 +71,10 @@ class Pairing:
             influence,
         )
 
-    def outlook(self, difference: Scores, predictions: Predictions) -> "Outlook":
+    def outlook(self, difference: Scores, design: Design, predictions: Predictions) -> "Outlook":
         differing = np.flatnonzero(self.stakes)
         items, stakes = self.sides.member[differing], self.stakes[differing]
-        is_labelled = predictions.is_labelled[items]
+        is_labelled = design.is_labelled[items]
         errors = stakes * np.sqrt(predictions.variance(items))
         case_variance = float(difference.case_variance[0])
         at_first = stakes.sum() ** 2 / 4 * max(0, 1 / MIN_LABELS - 1 / max(len(items), 1))

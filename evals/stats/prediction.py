@@ -29,16 +29,17 @@ class Opinion:
     confidences: Floats | None = None
 
 
-@dataclass(frozen=True)
-class Labels:
-    """What people have said, by item."""
+class Design:
+    """Which items people have labelled."""
 
-    items: Integers
-    scores: Floats
-    # The others are true of their own calls, and say nothing of the rest.
-    is_sampled: Flags
-    # Items that were picked for the sample and then passed over.
-    missing: Integers
+    def __init__(self, size: int, labelled: Integers, sampled: Integers, missing: Integers) -> None:
+        """A label outside the sample is true of its own calls, and says nothing of the rest.
+
+        The missing items were picked for the sample, and then passed over.
+        """
+        self.size, self.labelled = size, labelled
+        self.is_labelled, self.is_picked = np.zeros((2, size), dtype=np.bool_)
+        self.is_labelled[labelled] = self.is_picked[sampled] = self.is_picked[missing] = True
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,6 @@ class Predictions:
     # People's score where there is one, else the expected one.
     best: Floats
     own_verdict: Floats
-    is_labelled: Flags
-    is_sampled: Flags
-    is_missing: Flags
     # The variance of a prediction's error, for each unit of doubt.
     dispersion: float
 
@@ -60,30 +58,33 @@ class Predictions:
         return self.dispersion * _doubt(self.expected[items])
 
 
-def predict(labels: Labels, size: int, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()) -> Predictions:
-    """A ridge regression. The subject's own opinion comes first. `traits` are whatever else is known of each item."""
+def predict(design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()) -> Predictions:
+    """A ridge regression, from people's scores of the labelled items.
+
+    The subject's own opinion comes first. `traits` are whatever else is known of each item.
+    """
     columns, prior = _features(opinions, traits)
-    sampled, scores = labels.items[labels.is_sampled], labels.scores[labels.is_sampled]
-    design = np.column_stack([np.ones(len(sampled)), *(column[sampled] for column in columns)])
+    size, is_sampled = design.size, design.is_picked[design.labelled]
+    sampled, scores = design.labelled[is_sampled], gold[is_sampled]
+    rows = np.column_stack([np.ones(len(sampled)), *(column[sampled] for column in columns)])
     # A rare trait is held to its prior as firmly as a common one.
     penalty = np.diag([1, *(PRIOR_LABELS * max(np.var(column[:: size // 5000 + 1]), 0.05) for column in columns)])
-    inverse = np.linalg.inv(design.T @ design + penalty)
-    weights = prior + inverse @ design.T @ (scores - design @ prior)
+    inverse = np.linalg.inv(rows.T @ rows + penalty)
+    weights = prior + inverse @ rows.T @ (scores - rows @ prior)
 
     expected = np.full(size, weights[0])
     for weight, column in zip(weights[1:], columns, strict=True):
         expected += weight * column
-    leverage = ((design @ inverse) * design).sum(axis=1)
+    leverage = ((rows @ inverse) * rows).sum(axis=1)
     expected[sampled] = scores - (scores - expected[sampled]) / (1 - leverage)
     expected.clip(0, 1, out=expected)
 
     best = expected.copy()
-    best[labels.items] = labels.scores
+    best[design.labelled] = gold
     return Predictions(
         expected,
         best,
         columns[0] if opinions else np.zeros(size),
-        *(_flags(size, items) for items in (labels.items, sampled, labels.missing)),
         dispersion=(np.sum((scores - expected[sampled]) ** 2) + 1) / (_doubt(expected[sampled]).sum() + 1),
     )
 
@@ -108,9 +109,3 @@ def _features(opinions: Sequence[Opinion], traits: Sequence[Floats]) -> tuple[li
 
 def _doubt(expected: Floats) -> Floats:
     return expected * (1 - expected) + LEAST_DOUBT
-
-
-def _flags(size: int, items: Integers) -> Flags:
-    flags = np.zeros(size, dtype=np.bool_)
-    flags[items] = True
-    return flags

@@ -7,7 +7,7 @@ import numpy as np
 
 from evals.stats.correction import Correction, Coverage, guarded
 from evals.stats.grouping import Cells, ratio, totals
-from evals.stats.prediction import Predictions
+from evals.stats.prediction import Design, Predictions
 from evals.stats.tables import Floats, Integers
 
 Z_95 = 1.96
@@ -59,8 +59,8 @@ class Groups:
     def item_weight(self) -> Floats:
         return self.items.gather(self.weight)
 
-    def coverage(self, chances: Floats, predictions: Predictions) -> Coverage:
-        return Coverage(self.items, self.item_weight, chances, predictions)
+    def coverage(self, chances: Floats, design: Design) -> Coverage:
+        return Coverage(self.items, self.item_weight, chances, design)
 
     def by_judge(self, scores: Floats) -> Scores:
         """From each call's score, NaN for an abstention. The interval holds whatever those calls deserve."""

@@ -1,0 +1,107 @@
+"""The judges whose verdicts help to predict people's labels: the subject, its rivals, and the embedded judge."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Count, Exists, OuterRef, Q
+
+from eirel.db.sql import chunks
+from evals.decisions.measures import Measure
+from evals.decisions.mirrors import Rows, verdicts_of
+from evals.decisions.traffic import Traffic
+from evals.models.hints import Hint
+from evals.stats.grouping import find
+from evals.stats.prediction import Flags, Opinion
+from evals.stats.tables import Floats, Integers
+from evals.validation.parts import spent_cases
+from judges import embedded
+from judges.definitions.content import reference_of
+from judges.definitions.scales import OUTCOME
+from judges.models import Item, Purpose, Subject, Verdict
+
+MOST_RIVALS = 3
+# A judge that was run only on the labelled items would look like a help, and bias the rest.
+LEAST_COVERAGE = 0.95
+ITEMS_PROBED = 200
+MOST_HINTS = 20_000
+HINTING_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Witness:
+    """One judge's first verdict on each item. A later one may have been asked for because the item was labelled."""
+
+    labels: list[str]
+    # Positions in `labels`, or -1.
+    label: Integers
+    confidence: Floats | None
+
+    @classmethod
+    def of(cls, verdicts: Rows, pks: Integers, item_of_pk: Integers, size: int) -> "Witness":
+        count = len(verdicts["item"])
+        # The spare last entries take the verdicts on other items, and stand for no verdict.
+        first = np.full(size + 1, count)
+        np.minimum.at(first, np.append(item_of_pk, size)[find(pks, verdicts["item"])], np.arange(count))
+        is_stated = not np.isnan(verdicts["confidence"]).all()
+        confidence = np.append(verdicts["confidence"], np.nan)[first[:-1]] if is_stated else None
+        return cls(verdicts.names, np.append(verdicts["name"], -1)[first[:-1]], confidence)
+
+    def opinion(self, measure: Measure) -> Opinion:
+        return Opinion(measure.of_verdicts([*self.labels, ""])[self.label], self.confidence)
+
+
+def heard_on(subject: Subject, traffic: Traffic, item_of_pk: Integers, is_labelled: Flags) -> list[Witness]:
+    """The subject comes first."""
+    unlabelled = traffic.item_pks[~is_labelled[item_of_pk]]
+    probed = unlabelled[:: len(unlabelled) // ITEMS_PROBED + 1].tolist()
+    heard = [traffic.verdicts, *(verdicts_of(rival.id) for rival in _rivals(subject, probed))]
+    if probed and _takes_hints(subject, traffic):
+        if Hint.objects.filter(item__in=probed).count() >= LEAST_COVERAGE * len(probed):
+            heard.append(_hints(subject.segment))
+    return [Witness.of(verdicts, traffic.item_pks, item_of_pk, len(is_labelled)) for verdicts in heard]
+
+
+def _rivals(subject: Subject, probed: list[int]) -> list[Subject]:
+    rivals = Subject.objects.filter(membership__pool=subject.membership.pool_id).exclude(id=subject.id)
+    on_traffic = Q(call__isnull=False) | Q(purpose__in=[Purpose.IMPORT, Purpose.BATCH, Purpose.LIVE])
+    # The subjects are filtered afterwards, or the database may walk all of their verdicts.
+    seen = Verdict.objects.filter(on_traffic, item__in=probed, is_evidence=True, swapped=False)
+    counts = seen.values_list("subject").annotate(Count("item", distinct=True))
+    thorough = [rival for rival, count in counts if count >= LEAST_COVERAGE * len(probed)]
+    newest = rivals.filter(id__in=thorough).select_related("membership__pool").order_by("-first_seen", "id")
+    return [rival for rival in newest[: 2 * MOST_RIVALS] if not spent_cases(rival)][:MOST_RIVALS]
+
+
+def _takes_hints(subject: Subject, traffic: Traffic) -> bool:
+    return subject.metric == OUTCOME and len(traffic.item_pks) <= MOST_HINTS
+
+
+def _hints(segment: str) -> Rows:
+    items, labels, confidences = zip(
+        *Hint.objects.filter(item__segment=segment).values_list("item", "label", "confidence"), strict=True
+    )
+    names, numbers = np.unique(labels, return_inverse=True)
+    columns = {"item": np.array(items), "name": numbers, "confidence": np.array(confidences, dtype=np.float64)}
+    return Rows(columns, names.tolist())
+
+
+def take_hints(subject: Subject, traffic: Traffic) -> None:
+    """Puts the subject's items to the embedded judge. Where time runs out, the next call carries on."""
+    if not _takes_hints(subject, traffic):
+        return
+    Hint.objects.filter(~Exists(Item.objects.filter(pk=OuterRef("item")))).delete()
+    known = set(Hint.objects.filter(item__segment=subject.segment).values_list("item", flat=True))
+    deadline = time.monotonic() + HINTING_SECONDS
+    for pks in chunks((pk for pk in traffic.item_pks.tolist() if pk not in known), 100):
+        Hint.objects.bulk_create(map(_hint, Item.objects.filter(pk__in=pks)), ignore_conflicts=True)
+        if time.monotonic() > deadline:
+            return
+
+
+def _hint(item: Item) -> Hint:
+    content = item.fields
+    if not (reference := reference_of(content)):
+        return Hint(item=item)
+    grade = embedded.grade(content["question"], content["answers"][0], reference, content.get("must_not_claim", ()))
+    return Hint(item=item, label=grade.outcome, confidence=grade.confidence)
