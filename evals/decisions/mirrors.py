@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from django.db import connection
+from django.db.models import Q
 from numpy.typing import NDArray
 
 from eirel.db.sql import query
@@ -21,7 +22,10 @@ MOST_ROWS = 8_000_000
 IDS_AT_A_TIME = 50_000
 # As text, which NumPy reads many times faster than the drivers do. PostgreSQL ends it with its session's zone.
 AT = "REPLACE(CAST(at AS TEXT), '+00', '')"
-IS_TRAFFIC = "is_evidence AND NOT swapped AND (call_id IS NOT NULL OR purpose IN ('import', 'batch', 'live'))"
+# One rule, for the mirror's SQL and for the ORM.
+CALL_LESS = ("import", "batch", "live")
+IS_TRAFFIC = f"is_evidence AND NOT swapped AND (call_id IS NOT NULL OR purpose IN {CALL_LESS})"
+ON_TRAFFIC = Q(is_evidence=True, swapped=False) & (Q(call__isnull=False) | Q(purpose__in=CALL_LESS))
 
 
 @dataclass(frozen=True, eq=False)

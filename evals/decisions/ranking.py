@@ -35,7 +35,8 @@ class RankedCandidate(GroupScore):
 
 
 class Ranking(Refusable):
-    subject: SubjectRef
+    subject: SubjectRef | None
+    """Null for a batch's composite."""
     basis: Literal["corrected", "mixed", "judge"]
     """What the order rests on. It is `mixed` if only some candidates have a corrected score."""
     scale: tuple[float, float]

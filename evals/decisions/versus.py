@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from eirel.values.documents import Document
+from eirel.values.formats import counted
 from eirel.values.inputs import Name
 from eirel.values.problems import Invalid
 from evals.decisions.measures import Figure, measure_on
@@ -137,3 +138,14 @@ class Duel:
         document["labels_needed"] = needed
         document["cases_needed"] = outlook.cases_needed(self.margin) if needed is None else None
         return code
+
+
+def next_step(document: Versus) -> str:
+    """For people. Empty once it is decided."""
+    if document["decision"] != "undecided":
+        return ""
+    if labels := document["labels_needed"]:
+        return f"About {counted(labels, 'more label')} could settle it, if they are asked for."
+    if cases := document["cases_needed"]:
+        return f"Labels alone cannot settle it. Run about {counted(cases, 'more case')} through both, or widen the margin."
+    return "With no margin, nothing can show that two equal systems are equal."

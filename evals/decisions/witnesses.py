@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef
 
 from eirel.db.sql import chunks
 from evals.decisions.measures import Measure
-from evals.decisions.mirrors import Rows, verdicts_of
+from evals.decisions.mirrors import ON_TRAFFIC, Rows, verdicts_of
 from evals.decisions.traffic import Traffic
 from evals.models.hints import Hint
 from evals.stats.grouping import find
@@ -18,7 +18,7 @@ from evals.validation.parts import spent_cases
 from judges import embedded
 from judges.definitions.content import reference_of
 from judges.definitions.scales import OUTCOME
-from judges.models import Item, Purpose, Subject, Verdict
+from judges.models import Item, Subject, Verdict
 
 MOST_RIVALS = 3
 # A judge that was run only on the labelled items would look like a help, and bias the rest.
@@ -64,9 +64,8 @@ def heard_on(subject: Subject, traffic: Traffic, item_of_pk: Integers, is_labell
 
 def _rivals(subject: Subject, probed: list[int]) -> list[Subject]:
     rivals = Subject.objects.filter(membership__pool=subject.membership.pool_id).exclude(id=subject.id)
-    on_traffic = Q(call__isnull=False) | Q(purpose__in=[Purpose.IMPORT, Purpose.BATCH, Purpose.LIVE])
     # The subjects are filtered afterwards, or the database may walk all of their verdicts.
-    seen = Verdict.objects.filter(on_traffic, item__in=probed, is_evidence=True, swapped=False)
+    seen = Verdict.objects.filter(ON_TRAFFIC, item__in=probed)
     counts = seen.values_list("subject").annotate(Count("item", distinct=True))
     thorough = [rival for rival, count in counts if count >= LEAST_COVERAGE * len(probed)]
     newest = rivals.filter(id__in=thorough).select_related("membership__pool").order_by("-first_seen", "id")

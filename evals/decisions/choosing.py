@@ -1,0 +1,40 @@
+"""Finds the subject that a command or a page means."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from eirel.terminal.tables import table
+from eirel.values.problems import Invalid, NotFound
+from evals.decisions.mirrors import ON_TRAFFIC
+from judges.models import Subject, Verdict
+
+MOST_LISTED = 50
+COLUMNS = ("id", "judge_id", "model", "metric", "segment")
+
+
+def subjects_with_traffic() -> QuerySet[Subject]:
+    """A version that has only been tried on the gold set has none."""
+    subjects = Subject.objects.filter(Exists(Verdict.objects.filter(ON_TRAFFIC, subject=OuterRef("pk"))))
+    return subjects.select_related("membership__pool").order_by("segment", "metric", "judge_id", "model", "first_seen")
+
+
+def choose_subject(named: str, metric: str, segment: str) -> Subject:
+    """`named` is a subject's id, or else a judge or a model."""
+    everyone = list(subjects_with_traffic())
+    if not everyone:
+        raise NotFound("No judge has given a verdict yet. Call a judge, or run judge or import_verdicts.")
+    matches = [
+        subject
+        for subject in everyone
+        if named in {"", subject.id, subject.judge_id, subject.model}
+        and metric in {"", subject.metric}
+        and segment in {"", subject.segment}
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    listed = matches or everyone
+    rows = [[getattr(subject, column) for column in COLUMNS] for subject in listed[:MOST_LISTED]]
+    more = f"\n... and {len(listed) - MOST_LISTED:,} more." * (len(listed) > MOST_LISTED)
+    raise Invalid(
+        f"{'Several subjects fit' if matches else 'No subject fits'}. Choose one with --subject, --metric or --segment.\n"
+        f"{table(['subject', 'judge', 'model', 'metric', 'segment'], rows)}{more}"
+    )
