@@ -12,10 +12,12 @@ from annotation.queue.progress import progress_of
 from eirel.db import heartbeats
 from eirel.web.operations import Operation, PlainText
 from eirel.web.views import ApiView
+from evals.decisions.scorecards import corrected_scores
 from evals.validation import readings
 from judges.grading import live
 from judges.models import Batch, DailySpend
 
+SUBJECT = ["id", "judge_id", "model", "metric", "segment"]
 COUNTERS = {
     "verdicts": ("eirel_verdicts", "Verdicts stored."),
     "abstentions": ("eirel_abstentions", "Times that a judge was asked and gave no verdict."),
@@ -34,6 +36,7 @@ class Figures(Collector):
                 counter.add_metric([total["purpose"]], total[f"{column}__sum"])  # type: ignore[literal-required]
             yield counter
         yield from self.subjects()
+        yield from self.scores()
         short = GaugeMetricFamily("eirel_labels_short", "Labels missing to the target.", labels=["metric", "segment"])
         for pool in progress_of():
             short.add_metric([pool.metric, pool.segment], pool.labels_short + pool.second_labels_short)
@@ -52,16 +55,33 @@ class Figures(Collector):
         )
 
     def subjects(self) -> Iterator[Metric]:
-        names = ["id", "judge_id", "model", "metric", "segment"]
-        promoted = GaugeMetricFamily("eirel_subject_promoted", "1 if the subject is promoted.", labels=names)
-        kappa = GaugeMetricFamily("eirel_subject_kappa", "Agreement with people, where measured.", labels=names)
+        promoted = GaugeMetricFamily("eirel_subject_promoted", "1 if the subject is promoted.", labels=SUBJECT)
+        kappa = GaugeMetricFamily("eirel_subject_kappa", "Agreement with people, where measured.", labels=SUBJECT)
         for reading in readings.collection()["subjects"]:
-            labels = [reading["subject"][name] for name in names]
+            labels = [reading["subject"][name] for name in SUBJECT]
             promoted.add_metric(labels, reading["state"] == "promoted")
             if "kappa" in reading:
                 kappa.add_metric(labels, reading["kappa"])
         yield promoted
         yield kappa
+
+    def scores(self) -> Iterator[Metric]:
+        labels = [*SUBJECT, "candidate"]
+        value, low, high = (
+            GaugeMetricFamily(f"eirel_corrected_score{ending}", meaning, labels=labels)
+            for ending, meaning in [
+                ("", "The mean score, corrected by people's labels. With no candidate, of all the traffic."),
+                ("_low", "The lower end of its 95% interval."),
+                ("_high", "The upper end of its 95% interval."),
+            ]
+        )
+        for subject, scores in corrected_scores():
+            for candidate, figure in scores.items():
+                names = [*(getattr(subject, name) for name in SUBJECT), candidate]
+                value.add_metric(names, figure["value"])
+                low.add_metric(names, figure["low"])
+                high.add_metric(names, figure["high"])
+        yield from (value, low, high)
 
 
 class MetricsView(ApiView):

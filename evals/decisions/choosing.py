@@ -5,9 +5,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from eirel.terminal.tables import table
 from eirel.values.problems import Invalid, NotFound
 from evals.decisions.mirrors import ON_TRAFFIC
-from judges.models import Subject, Verdict
+from judges.definitions.scales import OUTCOME
+from judges.models import Call, Subject, Verdict
 
 MOST_LISTED = 50
+CALLS_LOOKED_AT = 5000
 COLUMNS = ("id", "judge_id", "model", "metric", "segment")
 
 
@@ -38,3 +40,11 @@ def choose_subject(named: str, metric: str, segment: str) -> Subject:
         f"{'Several subjects fit' if matches else 'No subject fits'}. Choose one with --subject, --metric or --segment.\n"
         f"{table(['subject', 'judge', 'model', 'metric', 'segment'], rows)}{more}"
     )
+
+
+def first_with_candidates(subjects: list[Subject]) -> Subject:
+    """For a page that names none: that of the latest call by a named candidate, a promoted one if there is a choice."""
+    recent = Call.objects.order_by("-id").values_list("candidate", "item")[:CALLS_LOOKED_AT]
+    item = next((item for candidate, item in recent if candidate), None)
+    judged_it = set(Verdict.objects.filter(item=item).values_list("subject", flat=True)) if item else set()
+    return min(subjects, key=lambda each: (each.id not in judged_it, each.metric != OUTCOME, not each.assurance))

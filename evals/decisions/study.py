@@ -23,6 +23,7 @@ from judges.models import Subject
 
 # Beyond these, a judge's commonest labels get no weight of their own in a prediction.
 MOST_OWN_LABELS = 6
+NO_CANDIDATES = "No call here names a `candidate`, the system that wrote its answer."
 Moment = Annotated[datetime, BeforeValidator(read_time)]
 
 
@@ -128,17 +129,19 @@ class Study:
             chosen &= self.traffic.at < np.datetime64(scope.until.replace(tzinfo=None))
         return chosen
 
+    @cached_property
+    def candidates(self) -> list[str]:
+        used = np.flatnonzero(np.bincount(self.traffic.candidate))
+        return sorted(filter(None, (self.traffic.candidates[number] for number in used)))
+
     def calls_by(self, candidate: str, field: str = "candidate") -> Flags:
         names = self.traffic.candidates
         for name in (candidate, tidy_name(candidate)):
             if name in names and (calls := self.traffic.candidate == names.index(name)).any():
                 return calls
-        known = sorted(name for number in np.unique(self.traffic.candidate) if (name := names[number]))
+        known = self.candidates
         listed = f"It has judged: {', '.join(known[:20])}{', …' * (len(known) > 20)}." if known else NO_CANDIDATES
         raise NotFound(f"{field}: this subject has judged no call of {candidate!r}. {listed}")
-
-
-NO_CANDIDATES = "None of its calls names a `candidate`."
 
 
 def rows_of(chosen: Flags) -> Any:

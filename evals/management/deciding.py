@@ -14,7 +14,7 @@ from evals.decisions.measures import Figure
 from judges.models import Subject
 
 ERROR = 2
-ACTOR = "command line"
+
 
 
 class DecidingCommand(commands.Command):

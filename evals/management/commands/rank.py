@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from eirel.accounts.audit import COMMAND_LINE
 from eirel.terminal import commands
 from eirel.terminal.tables import table
 from eirel.values.formats import json_text
@@ -9,7 +10,7 @@ from evals.decisions.asking import ask_for_ranking
 from evals.decisions.composites import composite_ranking, task_batch
 from evals.decisions.ranking import Ranking, ranking
 from evals.decisions.study import NO_CANDIDATES, Scope, Study
-from evals.management.deciding import ACTOR, DecidingCommand, spelled
+from evals.management.deciding import DecidingCommand, spelled
 
 HEADINGS = ["rank", "candidate", "corrected", "judge", "calls", "labelled", "abstained", ""]
 
@@ -32,7 +33,7 @@ class Command(DecidingCommand):
             asked, subject = Scope.read(options), self.subject_of(options)
             asks = {}
             if options["ask"] or options["labels"]:
-                asks["asked"] = ask_for_ranking(subject, asked, ACTOR, options["labels"])
+                asks["asked"] = ask_for_ranking(subject, asked, COMMAND_LINE, options["labels"])
                 self.tell_of_ask(asks["asked"])
             document = {**ranking(Study(subject), asked), **asks}
         self.stdout.write(json_text(document) if options["json"] else report(document))

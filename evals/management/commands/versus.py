@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
+from eirel.accounts.audit import COMMAND_LINE
 from eirel.terminal import commands
 from eirel.terminal.tables import plain, table
 from eirel.values.formats import counted, json_text
@@ -9,7 +10,7 @@ from evals.decisions.asking import ask_for_versus
 from evals.decisions.regressions import Listing, Regressions, WorseCase
 from evals.decisions.study import Study
 from evals.decisions.versus import Duel, Versus, VersusQuery, next_step
-from evals.management.deciding import ACTOR, DecidingCommand, spelled
+from evals.management.deciding import DecidingCommand, spelled
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3}
 EXCERPT_LENGTH = 40
@@ -29,11 +30,11 @@ class Command(DecidingCommand):
         asked, listing, subject = VersusQuery.read(options), Listing.read(options), self.subject_of(options)
         asks = {}
         if options["ask"] or options["labels"]:
-            asks["asked"] = ask_for_versus(subject, asked, ACTOR, options["labels"])
+            asks["asked"] = ask_for_versus(subject, asked, COMMAND_LINE, options["labels"])
             self.tell_of_ask(asks["asked"])
         duel = Duel(Study(subject), asked)
         document, found = duel.document(), Regressions(duel, listing.part)
-        worse = found.describe(found.worse[: listing.limit], ACTOR)
+        worse = found.describe(found.worse[: listing.limit], COMMAND_LINE)
         if options["json"]:
             self.stdout.write(json_text({**document, "worse_n": len(found.worse), "worse": worse, **asks}))
         else:
