@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
+from django.db.models import OuterRef, Subquery
 from pydantic import BeforeValidator, Field, model_validator
 
 from annotation.labels.gold import GoldItem
 from annotation.queue.sample import Sample
+from eirel.db.sql import chunks
 from eirel.values.inputs import Input, Name, read_time, tidy_name
 from eirel.values.problems import NotFound
 from evals.decisions import witnesses
@@ -19,7 +21,7 @@ from evals.stats.grouping import find, renumber
 from evals.stats.prediction import Design, Flags, Predictions, predict
 from evals.stats.tables import Floats, Integers
 from evals.validation.parts import spent_cases
-from judges.models import Subject
+from judges.models import Item, Subject
 
 # Beyond these, a judge's commonest labels get no weight of their own in a prediction.
 MOST_OWN_LABELS = 6
@@ -58,8 +60,11 @@ class Study:
 
     def _content_keys(self, pks: Integers) -> Integers:
         """An id that is in no pool stands alone."""
-        contents = self.sample.contents(pks)
-        return np.where(contents >= 0, 2 * contents, 2 * pks + 1)
+        population = self.sample.population
+        places = population.places(pks)
+        keys, is_outside = np.append(population.twins, 0)[places], places < 0
+        keys[is_outside] = len(population.twins) + pks[is_outside]
+        return keys
 
     def _positions(self, pks: list[int]) -> Integers:
         return find(self._contents, self._content_keys(np.array(pks, dtype=np.int64)))
@@ -82,11 +87,21 @@ class Study:
     @cached_property
     def gold(self) -> dict[int, list[GoldItem]]:
         """What people said of each item, under any of its ids."""
-        labelled, found = self.sample.gold.items, {}
-        for position, item in zip(self._positions([item.pk for item in labelled]).tolist(), labelled, strict=True):
+        labelled = self.sample.gold.items
+        found: dict[int, list[GoldItem]] = {}
+        pks = np.array([item.pk for item in labelled], dtype=np.int64)
+        twins = self._judged_twins(pks[self.sample.population.places(pks) < 0].tolist())
+        positions = self._positions([twins.get(pk, pk) for pk in pks.tolist()])
+        for position, item in zip(positions.tolist(), labelled, strict=True):
             if position >= 0:
                 found.setdefault(position, []).append(item)
         return found
+
+    def _judged_twins(self, unjudged: list[int]) -> dict[int, int]:
+        """For ids that no judge has seen, one with the same content that some judge has."""
+        twins = Item.objects.filter(digest=OuterRef("digest"), entries__pool=self.sample.pool).values("pk")[:1]
+        found = Item.objects.annotate(twin=Subquery(twins)).values_list("pk", "twin")
+        return {pk: twin for pks in chunks(unjudged) for pk, twin in found.filter(pk__in=pks) if twin}
 
     @cached_property
     def design(self) -> Design:

@@ -1,0 +1,1 @@
+"""Simulations of corrected scores, rankings and comparisons. docs/decisions.md gives the results."""
