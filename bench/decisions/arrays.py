@@ -143,7 +143,7 @@ def ppi(gold: Floats, judged: Floats, unlabelled: Floats) -> float:
 
 
 def biased_judge(rng: Generator, runs: int) -> Iterator[Figure]:
-    truth = np.linspace(0.6, 0.8, 6)
+    truth = np.linspace(0.65, 0.75, 6)
     for bias, labels, alike in ((0.15, 150, 0), (0.4, 150, 0), (0.4, 900, 0), (0.4, 150, 0.6)):
         errors, covered, placed = [], [], []
         for _ in range(runs):

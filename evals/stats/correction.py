@@ -15,7 +15,7 @@ from evals.stats.tables import Floats, Integers
 # Every variance allows for this many more errors than were seen, so that a run of luck cannot make it zero.
 UNSEEN_ERRORS = 2
 # A group's own slope counts for as much as the common one at about this many labels.
-SLOPE_LABELS = 30
+SLOPE_LABELS = 12
 # An item is beyond the labels in hand if its own label would count for this many times the weightiest of them.
 FAR_HEAVIER = 4
 MOST_LEVERAGE = 0.75
@@ -103,7 +103,7 @@ class Coverage:
         typical_pull = ratio(total(pulls**2), self.inferred)
         shift_variance = guarded(seen, total(errors**4), typical_pull**2)
         # Where the labels have happened to be easy, the other groups' labels know better.
-        shift_variance = np.maximum(shift_variance, total(pulls**2 * predictions.variance(items)))
+        shift_variance = np.maximum(shift_variance, (shift_variance + total(pulls**2 * predictions.variance(items))) / 2)
         scatter = self.spoken_squares * ratio(shift_variance, total(pulls**2))
         below, above, missing_variance = self._unknowns(predictions, mean_residual)
         return Correction(
