@@ -9,6 +9,7 @@ from django.db.models import DateTimeField, F
 
 from eirel.values.formats import json_text, rfc3339
 from evals.models import Run, Standing
+from judges import ledger
 from judges.models import DailySpend
 
 DAY = timedelta(days=1)
@@ -16,6 +17,7 @@ DAY = timedelta(days=1)
 
 @transaction.atomic
 def let_a_day_pass() -> None:
+    ledger.note_rewrite()
     for model in apps.get_models():
         if times := [field.name for field in model._meta.fields if isinstance(field, DateTimeField)]:
             model._default_manager.update(**{name: F(name) - DAY for name in times})

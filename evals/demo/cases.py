@@ -91,7 +91,7 @@ def _about_a_country(chance: random.Random) -> Question:
     return Question(chance.choice(one).format(country), capitals, answers)
 
 
-def _a_sum(chance: random.Random) -> Question:
+def a_sum(chance: random.Random) -> Question:
     boxes, each, broken = chance.randint(4, 19), chance.choice([6, 8, 12, 24]), chance.randint(2, 9)
     goods, total = chance.choice(["jars", "tiles", "bulbs", "plates"]), boxes * each
     working = f"{boxes} boxes of {each} make {total} {goods}."
@@ -107,7 +107,7 @@ def _a_sum(chance: random.Random) -> Question:
 
 
 def _case(segment: str, chance: random.Random) -> Case:
-    ask: Callable[[random.Random], Question] = _a_sum if segment == ARITHMETIC else _about_a_country
+    ask: Callable[[random.Random], Question] = a_sum if segment == ARITHMETIC else _about_a_country
     question = ask(chance)
     answers = [question.answer(chance)]
     role, deserves = "eval", answers[0].deserves

@@ -16,11 +16,15 @@ from eirel.db.migrating import prepare_database
 from eirel.db.sql import atomically
 from eirel.models import Role, User
 from eirel.runtime.event_loop import run_on_loop
+from evals.decisions.asking import ask_for_ranking
+from evals.decisions.study import Scope
 from evals.demo.calendar import let_a_day_pass
 from evals.demo.cases import ARITHMETIC, COMPARISONS, GEOGRAPHY, Case, cases_in
+from evals.demo.rivals import JUDGE, RIVALS, rival_calls
 from evals.models import Event
 from evals.monitoring import loop
 from evals.validation.promotion import Kind
+from evals.validation.readings import find_subject
 from judges import ledger
 from judges.batches import control
 from judges.batches.runner import Runner
@@ -33,6 +37,7 @@ from judges.models import Purpose
 
 DAYS = 14
 PAIRS_START, VENDOR_GOES_BAD, SUMS_START = 4, 11, 13
+RIVALS_QUESTIONS_A_DAY, RIVALS_RANKED_EVERY, RIVALS_LABELS_ASKED = 25, 7, 240
 # Counted rather than drawn, so that no run of bad luck can keep the annotators below their floor.
 LABELS_FOR_EACH_SLIP = 30
 SLIPS = {"correct": "partial", "partial": "wrong", "wrong": "partial", "A": "tie", "B": "tie", "tie": "A"}
@@ -46,10 +51,13 @@ class Story:
         self.cases = {segment: cases_in(segment) for segment in (GEOGRAPHY, ARITHMETIC, COMPARISONS)}
         # Every case that has been judged, by its req_id.
         self.judged: dict[str, Case] = {}
+        self.rival_calls = rival_calls()
         self.labels_given: Counter[str] = Counter()
 
     def play(self) -> None:
         prepare_database()
+        # The queue draws its keys from this, so that every run tells the same story.
+        random.seed(0)
         create_first_admin()
         annotators = [User.objects.create_user(f"simulated-{n}", role=Role.ANNOTATOR) for n in (1, 2, 3)]
         news = Event.objects.exclude(kind=Kind.REPROMOTED).select_related("subject").order_by("id")
@@ -60,6 +68,7 @@ class Story:
             loop.tick()
             for event in news[told:]:
                 self.say(f"Day {day:2}: {event.subject.judge_id} is {event.kind} in {event.subject.segment}")
+        self.say(f"In {RIVALS}, labels overturn the judge's favourite: see the leaderboard.")
         self.say(f"Label the rest of {ARITHMETIC} yourself, and the gate will decide on it within seconds.")
 
     def live_through(self, day: int, first: User, second: User, third: User) -> None:
@@ -82,6 +91,15 @@ class Story:
         if day == SUMS_START:
             self.judge_in_a_batch(ARITHMETIC, 120)
             self.label(ARITHMETIC, {second: 42, third: 16})
+        self.rank_rivals(day, first, second)
+
+    def rank_rivals(self, day: int, first: User, second: User) -> None:
+        calls = [call for question in islice(self.rival_calls, RIVALS_QUESTIONS_A_DAY) for call in question]
+        self.judged |= {record.item.req_id: Case("eval", {"segment": RIVALS}, deserves) for record, deserves in calls}
+        atomically(lambda: ledger.store([record for record, _ in calls]))
+        if day % RIVALS_RANKED_EVERY == 0:
+            ask_for_ranking(find_subject(JUDGE.id), Scope(), "admin", labels=RIVALS_LABELS_ASKED)
+            self.label(RIVALS, {first: RIVALS_LABELS_ASKED, second: 20})
 
     def job_of(self, case: Case) -> Job:
         (job,) = find_judge(case.role).call(case.request, Purpose.LIVE).jobs
