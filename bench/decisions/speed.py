@@ -1,0 +1,54 @@
+"""The decision routes, on a million calls by 250 candidates. No two give the same answer, which is the slowest case."""
+
+import json
+import random
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+from bench.measures import median_ms, seconds_of, show, time_command
+from tests.rig.service import API, Service
+
+CANDIDATES, CASES, LABELS = 250, 4000, 5000
+ROUTES = ("estimate", "estimate?candidate=system-7", "trend?every=day", "ranking", "versus?baseline=system-0&candidate=system-1")
+
+
+def fill(service: Service) -> None:
+    chance, start = random.Random(0), datetime.now(UTC) - timedelta(days=101)
+    paths = [service.folder / name for name in ("items.jsonl", "verdicts.csv", "labels.csv")]
+    with paths[0].open("w") as items, paths[1].open("w") as verdicts, paths[2].open("w") as labels:
+        verdicts.write("item_id,judge,label,confidence\n")
+        labels.write("item_id,annotator,label\n")
+        for number in range(CANDIDATES * CASES):
+            case, system = divmod(number, CANDIDATES)
+            row = {"item_id": str(number), "question": f"Question {case}", "answer": f"Answer {number}"}
+            at = start + timedelta(days=100 * case / CASES)
+            items.write(json.dumps(row | {"candidate": f"system-{system}", "at": at.isoformat()}) + "\n")
+            is_right = chance.random() < 0.4 + system / 500
+            verdict = "correct" if is_right != (chance.random() < 0.1) else "wrong"
+            verdicts.write(f"{number},outside,{verdict},{chance.uniform(0.5, 1):.2f}\n")
+            if chance.random() < LABELS / (CANDIDATES * CASES):
+                labels.write(f"{number},simulated,{'correct' if is_right else 'wrong'}\n")
+    for command, path in zip(("import_items", "import_verdicts", "import_labels"), paths, strict=True):
+        service.run(command, path)
+
+
+def run(folder: Path, peer: str | None) -> None:
+    with Service(folder) as service:
+        fill(service)
+        time_command("rank, 1,000,000 calls", service, "rank")
+        service.serve("--web-only")
+        subject = f"{API}/evals/judges/{service.get(f'{API}/evals/judges')['subjects'][0]['subject']['id']}"
+        show("GET ranking, the first time in a process", seconds_of(lambda: service.get(f"{subject}/ranking")), "s")
+        numbers = iter(range(CANDIDATES * CASES))
+
+        def after_a_write(path: str) -> float:
+            verdict = {"req_id": str(next(numbers)), "judge": "outside", "label": "wrong"}
+            service.post(f"{API}/evals/verdicts", {"verdicts": [verdict]})
+            return 1000 * seconds_of(lambda: service.get(path))
+
+        for route in ROUTES:
+            path = f"{subject}/{route}"
+            show(f"GET {route}", median_ms(lambda path=path: service.get(path), 7), "ms")
+            show("the same, after a new verdict", median(after_a_write(path) for _ in range(7)), "ms")
+        show("POST ask", 1000 * seconds_of(lambda: service.post(f"{subject}/ask", {"labels": 100})), "ms")
