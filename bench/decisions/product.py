@@ -71,7 +71,9 @@ def pasted_disagreements(rng: Generator) -> tuple[str, float]:
     import_labels(range(100), truth)
     record_viewing(first.membership.pool, set(Part), "someone")
     verdicts[:100] = truth[:100]
-    subject = ledger.traffic(verdicts.tolist(), SubjectKey("outside", "m1", "tuned", "v", "outcome", "default"), calls=[0] * 600)
+    subject = ledger.traffic(
+        verdicts.tolist(), SubjectKey("outside", "m1", "tuned", "v", "outcome", "default"), calls=[0] * 600
+    )
     import_labels(range(100, 150), truth)
     return subject, 0.6
 
@@ -142,14 +144,20 @@ def asked_comparisons(rng: Generator, runs: int) -> Iterator[Figure]:
                 on_new = np.where(is_own, np.where(rng.random(400) < 1 / 3, "wrong", on_new), on_old).tolist()
                 truth, cases = np.append(old, np.where(is_own, new, old)), np.arange(400)
                 ledger.traffic(on_old, cases=cases, candidates=["old"] * 400, answers=is_own & False)
-                subject = find_subject(ledger.traffic(on_new, start=400, cases=cases, candidates=["new"] * 400, answers=is_own))
+                subject = find_subject(
+                    ledger.traffic(on_new, start=400, cases=cases, candidates=["new"] * 400, answers=is_own)
+                )
                 given = 0
                 while (decision := Duel(Study(subject), query).document()["decision"]) == "undecided" and given < 200:
                     ask_for_versus(subject, query, "someone", 10)
                     given += len(ledger.work(truth.__getitem__, 10))
             decisions.append(decision)
             labels.append(given)
-        yield Figure(f"versus --ask fails {name}, within 200 labels", decisions.count("fail") / runs, at_most=None if wanted else 0.05)
+        yield Figure(
+            f"versus --ask fails {name}, within 200 labels",
+            decisions.count("fail") / runs,
+            at_most=None if wanted else 0.05,
+        )
         if wanted:
             yield Figure("the median labels that it is given", float(np.median(labels)))
 
@@ -170,10 +178,23 @@ def load_nq301(folder: Path, judges: set[str]) -> list[str]:
     by_name = store.store_items(items.values())
     stored = {item_id: by_name[item.req_id] for item_id, item in items.items()}
     at = timezone.now()
-    store.store_calls([(stored[row["item_id"]], NewCall("import", items[row["item_id"]].case, row["candidate"], at=at)) for row in calls])
+    store.store_calls(
+        [
+            (stored[row["item_id"]], NewCall("import", items[row["item_id"]].case, row["candidate"], at=at))
+            for row in calls
+        ]
+    )
     store.store_verdicts(
         [
-            (stored[row["item_id"]], NewVerdict(ledger.subject(judge=row["judge"]), "import", label=row["label"], confidence=float(row["confidence"]) if row["confidence"] else None))
+            (
+                stored[row["item_id"]],
+                NewVerdict(
+                    ledger.subject(judge=row["judge"]),
+                    "import",
+                    label=row["label"],
+                    confidence=float(row["confidence"]) if row["confidence"] else None,
+                ),
+            )
             for row in _rows(folder / "judge_verdicts.csv")
             if row["item_id"] in stored and row["judge"] in judges
         ]
@@ -218,6 +239,8 @@ def nq301(folder: Path, runs: int) -> Iterator[Figure]:
         value, low, high = np.array([[*row["corrected"].values()] for row in rows]).T
         true = np.array([true_scores[row["candidate"]] for row in rows])
         name = f"nq301, 300 labels {name}"
-        yield Figure(f"{name}: error, in points", 100 * float(np.sqrt(np.mean((value - true) ** 2))), at_most=100 * target)
+        yield Figure(
+            f"{name}: error, in points", 100 * float(np.sqrt(np.mean((value - true) ** 2))), at_most=100 * target
+        )
         yield Figure(f"{name}: covers", float(np.mean((low <= true) & (true <= high))), at_least=0.93)
         yield Figure(f"{name}: width, in points", 100 * float(np.mean(high - low)), at_most=20)

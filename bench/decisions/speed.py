@@ -10,7 +10,13 @@ from bench.measures import median_ms, seconds_of, show, time_command
 from tests.rig.service import API, Service
 
 CANDIDATES, CASES, LABELS = 250, 4000, 5000
-ROUTES = ("estimate", "estimate?candidate=system-7", "trend?every=day", "ranking", "versus?baseline=system-0&candidate=system-1")
+ROUTES = (
+    "estimate",
+    "estimate?candidate=system-7",
+    "trend?every=day",
+    "ranking",
+    "versus?baseline=system-0&candidate=system-1",
+)
 
 
 def fill(service: Service) -> None:

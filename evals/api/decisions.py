@@ -69,7 +69,9 @@ class TrendView(DecisionView):
 
 
 class RankingView(DecisionView):
-    @Operation("Decisions", "ranking", "The candidates, best first", query=RankingQuery, problems=("payload_too_large",))
+    @Operation(
+        "Decisions", "ranking", "The candidates, best first", query=RankingQuery, problems=("payload_too_large",)
+    )
     def get(self, request: Request, subject: SubjectId) -> Json[Ranking]:
         asked, found = RankingQuery.read(request.query_params.dict()), find_subject(subject)
         if not asked.batch:

@@ -58,7 +58,7 @@ class Figures(Collector):
         promoted = GaugeMetricFamily("eirel_subject_promoted", "1 if the subject is promoted.", labels=SUBJECT)
         kappa = GaugeMetricFamily("eirel_subject_kappa", "Agreement with people, where measured.", labels=SUBJECT)
         for reading in readings.collection()["subjects"]:
-            labels = [reading["subject"][name] for name in SUBJECT]
+            labels = [str(reading["subject"].get(name)) for name in SUBJECT]
             promoted.add_metric(labels, reading["state"] == "promoted")
             if "kappa" in reading:
                 kappa.add_metric(labels, reading["kappa"])

@@ -89,7 +89,10 @@ def trend(periods: Sequence[Period], measure: Measure) -> TrendPlot | None:
     """A period with no corrected score leaves a gap in that line."""
     if not periods:
         return None
-    numbers = [*_ends(each["corrected"] for each in periods), *(each["judge"]["value"] for each in periods if each["judge"])]
+    numbers = [
+        *_ends(each["corrected"] for each in periods),
+        *(each["judge"]["value"] for each in periods if each["judge"]),
+    ]
     axis = Axis.around(numbers, measure.least, measure.least + measure.span)
     plot = TrendPlot("The corrected score of each period with its 95% interval, and the judge's", axis.low, axis.high)
     plot.y_ticks = [Mark(y=100 - tick.x, text=tick.text) for tick in axis.ticks]

@@ -36,8 +36,9 @@ def choose_subject(named: str, metric: str, segment: str) -> Subject:
     listed = matches or everyone
     rows = [[getattr(subject, column) for column in COLUMNS] for subject in listed[:MOST_LISTED]]
     more = f"\n... and {len(listed) - MOST_LISTED:,} more." * (len(listed) > MOST_LISTED)
+    fault = "Several subjects fit" if matches else "No subject fits"
     raise Invalid(
-        f"{'Several subjects fit' if matches else 'No subject fits'}. Choose one with --subject, --metric or --segment.\n"
+        f"{fault}. Choose one with --subject, --metric or --segment.\n"
         f"{table(['subject', 'judge', 'model', 'metric', 'segment'], rows)}{more}"
     )
 

@@ -40,7 +40,7 @@ def composite_ranking(batch: Batch) -> Ranking:
             "abstained_n": int(unjudged[each]),
             "judge": figure,
             "corrected": None,
-            **refusal("judges_word"),  # type: ignore[typeddict-item]
+            **refusal("judges_word"),
         }
         for each, figure in enumerate(COMPOSITE.figures(by_judge))
     ]
@@ -50,7 +50,7 @@ def composite_ranking(batch: Batch) -> Ranking:
         "scale": (0, 1),
         "cases": contest.field.case_count,
         "candidates": contest.ranked(documents, by_judge, unjudged == 0, by_judge),
-        **refusal("judges_word" if contest.field.is_comparable.all() else "different_cases"),  # type: ignore[typeddict-item]
+        **refusal("judges_word" if contest.field.is_comparable.all() else "different_cases"),
     }
 
 

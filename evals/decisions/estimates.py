@@ -66,7 +66,8 @@ class Trend(Document):
     """Those with calls, oldest first."""
 
 
-def estimate(study: Study, asked: EstimateQuery) -> Estimate:
+def estimate(study: Study, asked: EstimateQuery | None = None) -> Estimate:
+    study, asked = study if isinstance(study, Study) else Study(study.subject), asked or EstimateQuery()
     scoring = as_one_group(study, _chosen(study, asked))
     score = measure_on(study.scale, asked.label) if asked.label else score_on(study.scale)
     labelled = int(np.count_nonzero(scoring.is_labelled & ~scoring.is_abstention))
@@ -79,7 +80,7 @@ def estimate(study: Study, asked: EstimateQuery) -> Estimate:
         "abstained_n": scoring.abstained[0],
         "score": _three_ways(scoring, score) if score else None,
         "classes": {} if study.scale.is_graded else _class_shares(scoring),
-        **refusal(scoring.refusals[0]),  # type: ignore[typeddict-item]
+        **refusal(scoring.refusals[0]),
     }
 
 
@@ -125,7 +126,7 @@ def trend(study: Study, asked: TrendQuery) -> Trend:
         "subject": subject_ref(study.subject),
         "every": asked.every,
         "periods": [
-            {"start": f"{start}T00:00:00Z", **score}  # type: ignore[typeddict-item]
+            {"start": f"{start}T00:00:00Z", **score}
             for start, score in zip(FIRST_DAY + periods * length, scores, strict=True)
         ],
     }

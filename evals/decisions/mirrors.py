@@ -51,6 +51,12 @@ class Mirror:
         self.key, self.lock = key, threading.Lock()
         self._forget()
 
+    def _forget(self) -> None:
+        self.rows = Rows({name: np.empty(0, dtype) for name, dtype in self.types.items()})
+        self.numbers: dict[str, int] = {}
+        self.state: Any = None
+        self.last = self.settled = self.next_transaction = 0
+
     def read(self) -> Rows:
         with self.lock:
             state = (ledger.rewrites(), self._mark(self.last))
@@ -68,12 +74,6 @@ class Mirror:
                 self.settled = last
             self.state = (state[0], self._mark(last))
             return self.rows
-
-    def _forget(self) -> None:
-        self.rows = Rows({name: np.empty(0, dtype) for name, dtype in self.types.items()})
-        self.numbers: dict[str, int] = {}
-        self.state: Any = None
-        self.last = self.settled = self.next_transaction = 0
 
     def _mark(self, pk: int) -> Any:
         """Tells the row that was read last from another with its id, as in a restored database."""

@@ -75,7 +75,9 @@ class Contest:
             left_out = np.bincount(group[~field.counts], minlength=len(numbers))
         return cls([names[each] for each in numbers], field, Groups(cases, item[rows], weight), rows, left_out.tolist())
 
-    def ranked(self, documents: list[GroupScore], scores: Scores, is_known: Flags, by_judge: Scores) -> list[RankedCandidate]:
+    def ranked(
+        self, documents: list[GroupScore], scores: Scores, is_known: Flags, by_judge: Scores
+    ) -> list[RankedCandidate]:
         """`scores` are what the places rest on, for those that are known."""
         is_comparable = self.field.is_comparable
         best, worst = places(self.groups, scores, is_known & is_comparable, self.field.unanswered)
@@ -85,7 +87,7 @@ class Contest:
         return [
             {
                 "candidate": self.names[each],
-                **documents[each],  # type: ignore[typeddict-item]
+                **documents[each],
                 "rank": {"low": int(best[each]), "high": int(worst[each])},
                 "left_out_n": self.left_out[each],
                 **refusal(None if is_comparable[each] else "different_cases"),
@@ -111,5 +113,5 @@ def ranking(study: Study, asked: Scope) -> Ranking:
         "scale": (measure.least, measure.least + measure.span),
         "cases": contest.field.case_count,
         "candidates": contest.ranked(scoring.documents(measure, by_judge, corrected), corrected, is_known, by_judge),
-        **refusal(None if contest.field.is_comparable.all() else "different_cases"),  # type: ignore[typeddict-item]
+        **refusal(None if contest.field.is_comparable.all() else "different_cases"),
     }

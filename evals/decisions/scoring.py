@@ -101,7 +101,7 @@ class Scoring:
                 "abstained_n": self.abstained[group],
                 "judge": judge[group],
                 "corrected": None if self.refusals[group] else figures[group],
-                **refusal(self.refusals[group]),  # type: ignore[typeddict-item]
+                **refusal(self.refusals[group]),
             }
             for group, cases in enumerate(self.groups.cases.sizes.tolist())
         ]

@@ -123,7 +123,7 @@ class Study:
         """An answer that many calls give is more often right. A judge may also use some label in a way of its own."""
         own = self._witnesses[0].label
         used = np.bincount(own[own >= 0])
-        commonest = np.argsort(-used, kind="stable")[:MOST_OWN_LABELS] if np.count_nonzero(used) > 2 else []
+        commonest = np.argsort(-used, kind="stable")[: MOST_OWN_LABELS if np.count_nonzero(used) > 2 else 0]
         traits = [(own == label).astype(np.float64) for label in commonest]
         if self.size < len(self.item):
             popularity = np.log(self.calls_of_item) / 4

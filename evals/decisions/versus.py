@@ -68,7 +68,7 @@ class Duel:
         self.study, self.asked, self.measure = study, asked, measure_on(study.scale, asked.label)
         self.margin = DEFAULT_MARGIN if asked.margin is None else asked.margin / self.measure.span
         if self.margin >= 1:
-            raise Invalid(f"margin: must be less than the whole scale, {self.measure.span:g}. 2% of it is {DEFAULT_MARGIN * self.measure.span:g}")
+            raise Invalid(f"margin: must be less than the whole scale, which spans {self.measure.span:g}")
         is_baseline, is_candidate = study.calls_by(asked.baseline, "baseline"), study.calls_by(asked.candidate)
         if (is_baseline & is_candidate).any():
             raise Invalid("candidate: must differ from the baseline")
@@ -112,7 +112,7 @@ class Duel:
         code = self._measure(document) if self.case_count else None
         if self.case_count < MIN_CASES:
             code = "different_cases" if any(self.left_out) else "too_few_cases"
-        document.update(refusal(code))  # type: ignore[typeddict-item]
+        document.update(refusal(code))
         return document
 
     def _measure(self, document: Versus) -> RefusalCode | None:
@@ -147,5 +147,7 @@ def next_step(document: Versus) -> str:
     if labels := document["labels_needed"]:
         return f"About {counted(labels, 'more label')} could settle it, if they are asked for."
     if cases := document["cases_needed"]:
-        return f"Labels alone cannot settle it. Run about {counted(cases, 'more case')} through both, or widen the margin."
+        return (
+            f"Labels alone cannot settle it. Run about {counted(cases, 'more case')} through both, or widen the margin."
+        )
     return "With no margin, nothing can show that two equal systems are equal."

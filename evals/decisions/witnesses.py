@@ -56,9 +56,9 @@ def heard_on(subject: Subject, traffic: Traffic, item_of_pk: Integers, is_labell
     unlabelled = traffic.item_pks[~is_labelled[item_of_pk]]
     probed = unlabelled[:: len(unlabelled) // ITEMS_PROBED + 1].tolist()
     heard = [traffic.verdicts, *(verdicts_of(rival.id) for rival in _rivals(subject, probed))]
-    if probed and _takes_hints(subject, traffic):
-        if Hint.objects.filter(item__in=probed).count() >= LEAST_COVERAGE * len(probed):
-            heard.append(_hints(subject.segment))
+    hinted = Hint.objects.filter(item__in=probed)
+    if probed and _takes_hints(subject, traffic) and hinted.count() >= LEAST_COVERAGE * len(probed):
+        heard.append(_hints(subject.segment))
     return [Witness.of(verdicts, traffic.item_pks, item_of_pk, len(is_labelled)) for verdicts in heard]
 
 

@@ -43,7 +43,11 @@ def rival_calls() -> Iterator[list[tuple[Record, str]]]:
         for system in SYSTEMS:
             deserves = "correct" if chance.random() < system.accuracy else "wrong"
             answer = chance.choice([each.text for each in question.answers if each.deserves == deserves])
-            content = {"question": question.text, "answers": [system.manner.format(answer)], "expected_answer": question.reference}
+            content = {
+                "question": question.text,
+                "answers": [system.manner.format(answer)],
+                "expected_answer": question.reference,
+            }
             item = NewItem.of(content, "eval", RIVALS)
             passes = chance.random() < (1 - system.missed if deserves == "correct" else system.excused)
             verdict = NewVerdict(JUDGE, Purpose.LIVE, label="correct" if passes else "wrong")

@@ -16,7 +16,6 @@ from judges.models import Subject
 ERROR = 2
 
 
-
 class DecidingCommand(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--subject", type=commands.name, default="", help="its id, or its judge or model")

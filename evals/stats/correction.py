@@ -103,7 +103,9 @@ class Coverage:
         typical_pull = ratio(total(pulls**2), self.inferred)
         shift_variance = guarded(seen, total(errors**4), typical_pull**2)
         # Where the labels have happened to be easy, the other groups' labels know better.
-        shift_variance = np.maximum(shift_variance, (shift_variance + total(pulls**2 * predictions.variance(items))) / 2)
+        shift_variance = np.maximum(
+            shift_variance, (shift_variance + total(pulls**2 * predictions.variance(items))) / 2
+        )
         scatter = self.spoken_squares * ratio(shift_variance, total(pulls**2))
         below, above, missing_variance = self._unknowns(predictions, mean_residual)
         return Correction(

@@ -58,7 +58,9 @@ class Predictions:
         return self.dispersion * _doubt(self.expected[items])
 
 
-def predict(design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()) -> Predictions:
+def predict(
+    design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()
+) -> Predictions:
     """A ridge regression, from people's scores of the labelled items.
 
     The subject's own opinion comes first. `traits` are whatever else is known of each item.
@@ -68,7 +70,8 @@ def predict(design: Design, gold: Floats, opinions: Sequence[Opinion] = (), trai
     sampled, scores = design.labelled[is_sampled], gold[is_sampled]
     rows = np.column_stack([np.ones(len(sampled)), *(column[sampled] for column in columns)])
     # A rare trait is held to its prior as firmly as a common one.
-    penalty = np.diag([1, *(PRIOR_LABELS * max(np.var(column[:: size // 5000 + 1]), 0.05) for column in columns)])
+    spreads = np.array([np.var(column[:: size // 5000 + 1]) if size else 0 for column in columns])
+    penalty = np.diag(np.append(1, PRIOR_LABELS * spreads.clip(min=0.05)))
     inverse = np.linalg.inv(rows.T @ rows + penalty)
     weights = prior + inverse @ rows.T @ (scores - rows @ prior)
 

@@ -132,4 +132,5 @@ class CaseSpread:
         together = errors * (errors + 2 * influence[cells]) * self.inflation[cells]
         size = len(self.typical_weight)
         apart = correction.shift_variance + 2 * correction.scatter
-        return (totals(self.cases.group[cells], together, size) - apart.reshape(size, -1).sum(axis=1)).clip(min=0)
+        # A difference is one group, with a correction for each of its sides.
+        return (totals(self.cases.group[cells], together, size) - (apart.sum() if size == 1 else apart)).clip(min=0)

@@ -17,7 +17,7 @@ EXCERPT_LENGTH = 40
 
 
 class Command(DecidingCommand):
-    help = "Decides whether a candidate is worse than a baseline. Exits 0 for pass, 1 for fail, 3 for undecided and 2 on any error."
+    help = "Decides whether a candidate is worse than a baseline. Exits 0 (pass), 1 (fail), 3 (undecided) or 2 (error)."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("baseline", type=commands.name, help="the system in use")
@@ -46,18 +46,24 @@ class Command(DecidingCommand):
 
 def report(document: Versus, worse_n: int, worse: list[WorseCase]) -> Iterator[str]:
     names = {"baseline": plain(document["baseline"]), "candidate": plain(document["candidate"])}
-    yield f"{document['decision']}: {names['candidate']} against {names['baseline']}, on {counted(document['cases'], 'case')}"
+    cases = counted(document["cases"], "case")
+    yield f"{document['decision']}: {names['candidate']} against {names['baseline']}, on {cases}"
     yield f"  difference  {spelled(document['difference'], '+')}"
     yield f"  judge alone {spelled(document['judge_difference'], '+')}"
     smallest = document["smallest_margin"]
-    yield f"  margin      {document['margin']:g}" + (f" (it would pass at {smallest:g})" if smallest and smallest > document["margin"] else "")
+    yield f"  margin      {document['margin']:g}" + (
+        f" (it would pass at {smallest:g})" if smallest and smallest > document["margin"] else ""
+    )
     for side, counts in document["sides"].items():
         if counts["cases_left_out"]:
             yield f"  Left out: {counted(counts['cases_left_out'], 'case')} that only {names[side]} answered."
     yield from filter(None, [document.get("refusal"), next_step(document)])
     if worse:
         yield f"\n{counted(worse_n, 'case')} got worse:"
-        rows = [[case["question"] or case["case"], case["baseline"]["answer"], case["candidate"]["answer"]] for case in worse]
+        rows = [
+            [case["question"] or case["case"], case["baseline"]["answer"], case["candidate"]["answer"]]
+            for case in worse
+        ]
         yield table(["question", *names.values()], [list(map(excerpt, row)) for row in rows])
 
 

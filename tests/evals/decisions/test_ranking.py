@@ -3,10 +3,10 @@ import json
 import pytest
 
 from annotation.labels import labelling
+from eirel.runtime.event_loop import run_on_loop
 from evals.models.hints import Hint
 from judges import ledger as store
 from judges.batches.runner import Runner
-from eirel.runtime.event_loop import run_on_loop
 from judges.ledger.records import NewCall, NewItem
 from judges.models import Subject
 from tests.evals.decisions.systems import Systems, holds, words
@@ -57,14 +57,18 @@ def test_abstentions_and_missing_verdicts_stay_in_the_score(read):
     unjudged = NewItem.of({"question": "case 100", "answers": ["no verdict"]}, "any", "default", "gap", "case 100")
     store.store_calls([(store.store_items([unjudged])["gap"], NewCall("import", "case 100", "evasive"))])
     systems.add("honest", ["correct"], cases=[100])
-    honest, evasive = read(systems.subject, "ranking")["candidates"]
+    _, evasive = read(systems.subject, "ranking")["candidates"]
     assert (evasive["candidate"], evasive["calls"], evasive["abstained_n"]) == ("evasive", 101, 51)
     assert holds(evasive["judge"], 0.5)
-    assert rows_of(read(systems.label().subject, "ranking"))["evasive"]["corrected"]["value"] == pytest.approx(0.5, abs=0.01)
+    assert rows_of(read(systems.label().subject, "ranking"))["evasive"]["corrected"]["value"] == pytest.approx(
+        0.5, abs=0.01
+    )
 
 
 def test_only_shared_cases_count(read):
-    systems = Systems().add("weak", ["correct"] * 200 + words(20, 100)).add("strong", words(60, 100), cases=range(200, 300))
+    systems = (
+        Systems().add("weak", ["correct"] * 200 + words(20, 100)).add("strong", words(60, 100), cases=range(200, 300))
+    )
     strong, weak = read(systems.label().subject, "ranking")["candidates"]
     assert (strong["candidate"], weak["corrected"]["value"], weak["left_out_n"]) == ("strong", 0.2, 200)
 
@@ -79,7 +83,11 @@ def test_a_candidate_on_other_cases_is_set_apart(read):
     document = read(systems.add("easy", ["correct"] * 50, cases=range(100, 150)).label().subject, "ranking")
     assert list(rows_of(document)) == ["a", "b", "easy"]
     easy = document["candidates"][-1]
-    assert (easy["refusal_code"], easy["rank"], easy["corrected"]["value"]) == ("different_cases", {"low": 1, "high": 3}, 1)
+    assert (easy["refusal_code"], easy["rank"], easy["corrected"]["value"]) == (
+        "different_cases",
+        {"low": 1, "high": 3},
+        1,
+    )
     assert document["refusal_code"] == "different_cases"
 
 
@@ -100,7 +108,9 @@ def test_asking_opens_the_queue_without_adding_a_subject(read, api, command):
     systems = Systems().add("a", words(150, 300)).add("b", words(240, 300))
     systems.work()
     assert not systems.work()
-    assert api().post(f"{API}/evals/judges/{systems.subject}/ask", {"labels": 30}, "application/json").json() == {"asked": 30}
+    assert api().post(f"{API}/evals/judges/{systems.subject}/ask", {"labels": 30}, "application/json").json() == {
+        "asked": 30
+    }
     assert len(systems.work()) == 30
     assert json.loads(command("rank", "--ask", "--json"))["asked"] == 100
     assert (Subject.objects.count(), Hint.objects.count()) == (1, 600)

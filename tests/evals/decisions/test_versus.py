@@ -84,13 +84,19 @@ def test_the_same_answers_pass_only_on_enough_cases(read, cases, decision):
 def test_different_cases_are_refused(read, first):
     systems = Systems().add("old", ["correct"] * 100).add("new", ["wrong"] * 100, cases=range(first, first + 100))
     document = read(systems.label().subject, "versus", **PAIR)
-    assert (document["decision"], document["refusal_code"], document["cases_needed"]) == ("undecided", "different_cases", first - 80)
+    assert (document["decision"], document["refusal_code"], document["cases_needed"]) == (
+        "undecided",
+        "different_cases",
+        first - 80,
+    )
     assert document["sides"]["candidate"]["cases_left_out"] == first
     assert versus("old", "new", "--ask")[0] == 3
 
 
 def test_the_cases_that_got_worse_keep_sealed_labels_sealed(read):
-    systems = Systems().add("old", ["correct"] * 60).add("new", ["wrong"] * 60, ["wrong"] * 6 + ["correct"] * 54).label()
+    systems = (
+        Systems().add("old", ["correct"] * 60).add("new", ["wrong"] * 60, ["wrong"] * 6 + ["correct"] * 54).label()
+    )
     assert read(systems.subject, "versus", "viewer", **PAIR)["worse"] is None
     assert not Viewing.objects.exists()
     worse = {case["case"]: case for case in read(systems.subject, "versus", **PAIR, limit=200)["worse"]}
@@ -110,7 +116,14 @@ def test_the_command_prints_what_the_route_gives(read):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["old", "nobody"], ["old", "old"], *(["old", "new", option] for option in ("--margin=nan", "--margin=-1", "--margin=2", "--since=soon", "--segment=none", "--label=odd"))],
+    [
+        ["old", "nobody"],
+        ["old", "old"],
+        *(
+            ["old", "new", option]
+            for option in ("--margin=nan", "--margin=-1", "--margin=2", "--since=soon", "--segment=none", "--label=odd")
+        ),
+    ],
 )
 def test_bad_input_exits_2(db, arguments):
     changed(30, 5)
