@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Q
 
 from eirel.admin.base import LedgerAdmin
-from eirel.admin.cells import badge, code, column, link, passage, when
+from eirel.admin.cells import badge, code, column, excerpt, link, passage, when
 from eirel.admin.listing import Choice
 from evals.models import Webhook
 
@@ -46,6 +46,7 @@ class WebhookAdmin(LedgerAdmin):
         column("Event", lambda webhook: code(webhook.document["event"])),
         column("Judge", judge),
         column("Status", status),
+        column("Last error", lambda webhook: excerpt(webhook.last_error)),
         column("Attempts", lambda webhook: webhook.attempts),
         column("Next attempt", lambda webhook: when(webhook.due_at, "none")),
     )

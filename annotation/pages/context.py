@@ -28,7 +28,7 @@ def _excerpts(content: Content, name: str) -> list[Excerpt]:
     if name == "contexts":
         return [Excerpt(text, f"[{n}] {source}".strip()) for n, (text, source) in enumerate(passages_of(content), 1)]
     if name == "oracle_source":
-        return [Excerpt(ORACLE_SOURCES.get(value, value))]
+        return [Excerpt(ORACLE_SOURCES.get(value) or value)]
     return [_excerpt(entry) for entry in (value if isinstance(value, list) else [value])]
 
 

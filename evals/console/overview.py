@@ -66,7 +66,7 @@ def subjects_page(request: HttpRequest) -> HttpResponse:
     words = asked["q"].casefold().split()
 
     def matches(row: Row) -> bool:
-        text = " ".join(row.subject.values()).casefold()
+        text = " ".join(map(str, row.subject.values())).casefold()
         return (
             all(word in text for word in words)
             and asked["state"] in {"", row.status}

@@ -1,6 +1,5 @@
 """What the console's own pages share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin
@@ -15,5 +14,5 @@ def show(request: HttpRequest, name: str, status: int = 200, /, **context: Any) 
     return render(request, f"console/{name}.html", {**admin.site.each_context(request), **context}, status=status)
 
 
-def page_of(request: HttpRequest, rows: Sequence[Any], size: int = ROWS_PER_PAGE) -> Page:
+def page_of(request: HttpRequest, rows: Any, size: int = ROWS_PER_PAGE) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -4,20 +4,21 @@ Positions are percentages of the plot, so that it fits any width while its text 
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from evals.stats.risk import RiskPoint
 from evals.validation.promotion import Kind
-from evals.validation.records import Record
 
 MARKED = {Kind.PROMOTED.value: "good", Kind.REPROMOTED.value: "good", Kind.DEMOTED.value: "bad"}
 
 
 class PlottedRun(NamedTuple):
     at: datetime
-    record: Record
+    record: Mapping[str, Any]
     kind: str
 
 
@@ -97,7 +98,7 @@ def _draw_stretch(plot: Plot, stretch: list[tuple[float, PlottedRun]]) -> None:
         plot.bands.append(" ".join(f"{x},{y}" for x, y in outline))
 
 
-def risk_and_coverage(curve: list[dict[str, float]], region: dict[str, Any], max_risk: float) -> Plot | None:
+def risk_and_coverage(curve: list[RiskPoint], region: Mapping[str, Any], max_risk: float) -> Plot | None:
     if not curve:
         return None
     # In whole steps of 20%, so that the four gridlines fall on round figures.

@@ -7,10 +7,12 @@ from django.db.models import Exists, OuterRef
 from annotation.labels.pools import pool_id_of
 from annotation.models import Entry, Gold, Pool
 from annotation.queue.progress import PoolProgress, progress_of
-from evals.console.steps import SUPERSEDED, Reading, Step, Urgency, next_step
-from evals.models import Event
+from evals.console.steps import COUNTING_FLOORS, NOT_IN_USE, UNTRIED_IN_USE, Step, Urgency, next_step
 from evals.validation import readings
-from evals.validation.promotion import Kind, State
+from evals.validation.promotion import State
+from evals.validation.readings import Reading
+from evals.validation.records import SubjectRef
+from judges.definitions.choices import behind_subjects_in_use
 from judges.models import Subject
 
 TONES = {
@@ -21,8 +23,6 @@ TONES = {
     "provisional": "good",
     "certified": "good solid",
 }
-# Falling short of these says nothing about the judge.
-COUNTING_FLOORS = {"JudgeValidationMinN", "IAAOverlapMinN", "SwapSetMinPairs"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +31,10 @@ class Row:
     progress: PoolProgress
     status: str
     step: Step
+    is_in_use: bool
 
     @property
-    def subject(self) -> dict[str, str]:
+    def subject(self) -> SubjectRef:
         return self.reading["subject"]
 
     @property
@@ -53,26 +54,19 @@ def subject_rows(only: Subject | None = None) -> tuple[list[Row], str]:
     """The most urgent first, and a warning if any standing record is damaged."""
     document = readings.collection(only.id if only else None)
     pools = {(each.metric, each.segment): each for each in progress_of(pool_id=pool_id_of(only) if only else None)}
-    demotions = (only.events if only else Event.objects).filter(kind=Kind.DEMOTED)
-    once_demoted = set(demotions.values_list("subject", flat=True))
-    superseded, with_unlabelled, rows = _superseded(only), _pools_with_unlabelled_items(only), []
+    subjects = Subject.objects.filter(judge_id=only.judge_id) if only else Subject.objects.all()
+    in_use, with_unlabelled, rows = behind_subjects_in_use(subjects), _pools_with_unlabelled_items(only), []
+    tried = {version.judge_id for version in in_use.values()}
     for reading in document["subjects"]:
         subject = reading["subject"]
-        progress, status = pools[subject["metric"], subject["segment"]], _status(reading, subject["id"] in once_demoted)
-        step = next_step(
-            reading, progress, is_demoted=status == "demoted", has_unlabelled=progress.pool_id in with_unlabelled
-        )
-        rows.append(Row(reading, progress, status, SUPERSEDED if subject["id"] in superseded else step))
+        progress = pools[subject["metric"], subject["segment"]]
+        if subject["id"] in in_use:
+            step = next_step(reading, progress, has_unlabelled=progress.pool_id in with_unlabelled)
+        else:
+            step = NOT_IN_USE if subject["judge_id"] in tried else UNTRIED_IN_USE
+        rows.append(Row(reading, progress, _status(reading), step, subject["id"] in in_use))
     rows.sort(key=lambda row: (row.step.urgency, row.step.effort))
     return rows, document.get("validation_state_detail", "")
-
-
-def _superseded(only: Subject | None) -> set[str]:
-    """A version that was demoted and then replaced must not stay the next step for ever."""
-    versions = Subject.objects.filter(**{name: OuterRef(name) for name in ("judge_id", "metric", "segment")})
-    successors = versions.filter(first_seen__gt=OuterRef("first_seen"), standing__state=State.PROMOTED)
-    subjects = Subject.objects.filter(id=only.id) if only else Subject.objects.all()
-    return set(subjects.filter(Exists(successors), assurance="").values_list("id", flat=True))
 
 
 def _pools_with_unlabelled_items(only: Subject | None) -> set[int]:
@@ -83,10 +77,10 @@ def _pools_with_unlabelled_items(only: Subject | None) -> set[int]:
     return {pool for pool, has_one in pools.values_list("id", Exists(waiting)) if has_one}
 
 
-def _status(reading: Reading, was_demoted: bool) -> str:
+def _status(reading: Reading) -> str:
     if reading["state"] == State.PROMOTED:
         return reading["assurance"] or "provisional"
-    if was_demoted:
+    if reading["demotion"]:
         return "demoted"
     if any(refusal["floor"] not in COUNTING_FLOORS for refusal in reading["refusals"]):
         return "refused"

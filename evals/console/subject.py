@@ -1,5 +1,6 @@
 """A subject's page: why it stands where it does."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -8,21 +9,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from annotation.labels.gold import labels_of_unknown_order
 from evals.console import plots
-from evals.console.pages import page_of, show
+from evals.console.pages import show
 from evals.console.rows import subject_rows
-from evals.console.steps import Reading
 from evals.decisions import estimates
-from evals.validation import disagreements, findings, readings, runs
+from evals.validation import findings, readings, runs
 from evals.validation.evidence import Evidence
 from evals.validation.findings import Findings
-from evals.validation.parts import Part
+from evals.validation.readings import Reading
 from evals.validation.records import read_record
+from judges.definitions.catalogue import version_of
 from judges.models import Subject
 
 RUNS_PLOTTED = 100
 EVENTS_SHOWN = 20
-DISAGREEMENTS_PER_PAGE = 20
 
 
 class Floor(NamedTuple):
@@ -49,8 +50,9 @@ def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
         damage=damage,
         is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
         floors=floors(reading, found),
-        counts={"n": found["n"], "abstained": found["abstained_n"]},
-        classes=found["classes"],
+        found=found,
+        version=version_of(subject),
+        set_aside=labels_of_unknown_order(subject.membership.pool) if found["is_pairwise"] else 0,
         matrix=matrix(found),
         disagreement_count=sum(found["disagreements"].values()),
         history=plots.kappa_history(latest_runs(subject), settings.FLOORS.judge_kappa_floor),
@@ -69,18 +71,24 @@ def floors(reading: Reading, found: Findings) -> list[Floor]:
     def count(name: str, about: str, least: int, have: int) -> Floor:
         return Floor(name, about, least, have, have >= least, is_count=True)
 
-    def figure(name: str, about: str, bound: float, key: str, *, is_ceiling: bool = False) -> Floor:
-        return Floor(name, about, bound, reading.get(key), name not in refused, is_ceiling=is_ceiling)
+    def figure(name: str, about: str, bound: float, have: float | None, *, is_ceiling: bool = False) -> Floor:
+        return Floor(name, about, bound, have, name not in refused, is_ceiling=is_ceiling)
 
     for_all = [
         count("JudgeValidationMinN", "Labelled items with a verdict", need.judge_validation_min_n, found["n"]),
         count("IAAOverlapMinN", "Items labelled by two people", need.iaa_overlap_min_n, found["overlap_n"]),
-        figure("JudgeKappaFloor", "The judge agrees with people (κ)", need.judge_kappa_floor, "kappa"),
-        figure("GoldSetIAAFloor", "People agree with each other (α)", need.gold_set_iaa_floor, "iaa"),
+        figure("JudgeKappaFloor", "The judge agrees with people (κ)", need.judge_kappa_floor, reading.get("kappa")),
+        figure("GoldSetIAAFloor", "People agree with each other (α)", need.gold_set_iaa_floor, reading.get("iaa")),
     ]
     for_pairs = [
         count("SwapSetMinPairs", "Pairs judged in both orders", need.swap_set_min_pairs, found["swap_pairs"]),
-        figure("SwapFlipCeiling", "Share of pairs that flip", need.swap_flip_ceiling, "swap_flip", is_ceiling=True),
+        figure(
+            "SwapFlipCeiling",
+            "Share of pairs that flip",
+            need.swap_flip_ceiling,
+            reading.get("swap_flip"),
+            is_ceiling=True,
+        ),
     ]
     return for_all + for_pairs if found["is_pairwise"] else for_all
 
@@ -101,7 +109,7 @@ def matrix(found: Findings) -> list[dict[str, Any]]:
     ]
 
 
-def traffic_shares(anchor: dict[str, Any]) -> list[tuple[str, float | None, float | None]]:
+def traffic_shares(anchor: Mapping[str, Any]) -> list[tuple[str, float | None, float | None]]:
     """Each class's share at promotion, and at the latest look."""
 
     def share(counts: dict[str, int], name: str) -> float | None:
@@ -125,21 +133,3 @@ def validate_now(request: HttpRequest, subject_id: str) -> HttpResponse:
     else:
         messages.success(request, "The run passed every floor.")
     return redirect("admin:subject", subject.id)
-
-
-def disagreements_page(request: HttpRequest, subject_id: str) -> HttpResponse:
-    subject = readings.find_subject(subject_id)
-    gold, judge = request.GET.get("people", ""), request.GET.get("judge", "")
-    listing = disagreements.look_at(subject, list(Part), request.user.get_username(), gold, judge)
-    page = page_of(request, listing, DISAGREEMENTS_PER_PAGE)
-    return show(
-        request,
-        "disagreements",
-        title="Disagreements",
-        subject=subject,
-        classes=listing.classes,
-        gold=gold,
-        judge=judge,
-        page=page,
-        rows=[({"item_pk": item_pk}, row) for item_pk, row in page],
-    )

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from evals.console import annotators, files, overview, subject
+from evals.console import annotators, files, mistakes, overview, subject
 from judges.admin import versions
 
 PAGES: list[tuple[str, Callable[..., Any], str]] = [
@@ -13,7 +13,9 @@ PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("subjects/", overview.subjects_page, "subjects"),
     ("subjects/<slug:subject_id>/", subject.subject_page, "subject"),
     ("subjects/<slug:subject_id>/validate/", subject.validate_now, "validate"),
-    ("subjects/<slug:subject_id>/disagreements/", subject.disagreements_page, "disagreements"),
+    ("subjects/<slug:subject_id>/disagreements/", mistakes.disagreements_page, "disagreements"),
+    ("subjects/<slug:subject_id>/anchors/", mistakes.anchors_page, "anchors"),
+    ("subjects/<slug:subject_id>/unseal/", mistakes.unseal, "unseal"),
     ("versions/", versions.versions_page, "versions"),
     ("versions/<slug:version_id>/", versions.version_page, "version"),
     ("versions/<slug:version_id>/use/", versions.use_version, "use_version"),

@@ -19,6 +19,8 @@ def every_page(subject_id):
         **{path: path for path in MENU_PAGES + FORMS},
         **{model.__name__: page_of(model.objects.order_by("pk").first()) for model in admin.site._registry},
         "subject": f"/admin/subjects/{subject_id}/",
+        "differences": "/admin/annotators/differences/",
+        "anchors": f"/admin/subjects/{subject_id}/anchors/",
         "disagreements": f"/admin/subjects/{subject_id}/disagreements/",
     }
 

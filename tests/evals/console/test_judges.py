@@ -10,10 +10,15 @@ from eirel.db import heartbeats
 from eirel.models import AuditEvent
 from eirel.values.formats import json_text
 from evals.console.plots import PlottedRun, kappa_history
-from evals.models import Run, Standing
+from evals.console.steps import NO_VERDICT
+from evals.models import Run, Standing, Viewing
 from evals.validation.readings import LOOP_HEARTBEAT
 from judges import ledger
+from judges.definitions.catalogue import version_of
+from judges.definitions.choices import use
+from judges.definitions.declarations import declare
 from judges.ledger.records import NewItem, NewVerdict, Record
+from judges.models import Subject
 from tests.evals.console.pages import text_of
 from tests.rig.ledger import gold_set, judge, label, subject, truth, with_errors
 
@@ -116,7 +121,9 @@ def test_a_cell_of_the_matrix_leads_to_its_items(console):
     subject_id = judge(with_errors(truth(60), 5))
     gold_set()
     address = f"/admin/subjects/{subject_id}/disagreements/?people=wrong&judge=correct"
+    validate_now(console, subject_id)
     assert f'href="{address.replace("&", "&amp;")}">2</a>' in text_of(console.get(f"/admin/subjects/{subject_id}/"))
+    console.post(f"/admin/subjects/{subject_id}/unseal/")
     page = text_of(console.get(address))
     assert [number for number in range(6) if f"answer {number}<" in page] == [1, 3]
 
@@ -165,3 +172,67 @@ def test_a_run_without_kappa_is_a_gap_in_the_plot():
     plot = kappa_history([PlottedRun(at, record, "") for record in (measured, measured, {}, measured)], 0.5)
     assert (len(plot.dots), len(plot.bands), len(plot.whiskers), plot.low) == (3, 1, 1, -0.5)
     assert kappa_history([PlottedRun(at, {}, "")], 0.5) is None
+
+
+def test_a_failed_first_call_is_not_enough_labels(console):
+    judge([""], failure="timeout")
+    assert top_step(console) == (NO_VERDICT.text, "verdicts")
+
+
+def test_a_judge_far_below_its_floor_is_not_sent_for_second_labels(console):
+    subject_id = judge(with_errors(truth(60), 36))
+    label("first", truth(60))
+    validate_now(console, subject_id)
+    text, action = top_step(console)
+    assert action == "review" and "agrees too little" in text and "second" not in text
+
+
+def test_a_narrow_demotion_gives_its_reason(console):
+    subject_id = judge(truth(100))
+    gold_set()
+    validate_now(console, subject_id)
+    judge(with_errors(truth(60), 16))
+    validate_now(console, subject_id)
+    assert "agrees too little" in top_step(console)[0]
+
+
+def test_ties_that_wait_are_named(console):
+    judge(truth(60))
+    label("first", truth(50))
+    label("second", with_errors(truth(20), 2))
+    assert top_step(console) == ("2 more items need a third person, to break a tie.", "label")
+
+
+def test_the_next_step_follows_a_rollback(console):
+    old = judge(with_errors(truth(60), 40))
+    gold_set()
+    validate_now(console, old)
+    validate_now(console, judge(truth(60), subject(model="m2")))
+    use(version_of(Subject.objects.get(id=old)), "operator")
+    assert top_step(console)[1] == "review"
+    assert "every judge in use is promoted" not in text_of(console.get("/admin/"))
+
+
+def test_sealed_cases_are_shown_only_on_request_and_only_until_more_labels_come(console):
+    subject_id = judge(with_errors(truth(70), 18))
+    gold_set()
+    address = f"/admin/subjects/{subject_id}/disagreements/"
+
+    def parts_shown():
+        return {row["part"] for _, row in console.get(address).context["page"]}
+
+    assert parts_shown() == {"open"} == set(Viewing.objects.values_list("part", flat=True))
+    assert "Looking at them spends" in text_of(console.get(address))
+    console.post(f"/admin/subjects/{subject_id}/unseal/")
+    assert parts_shown() == {"open", "sealed"}
+    label("first", truth(5), start=60)
+    assert parts_shown() == {"open"}
+
+
+def test_a_graded_judges_page_says_where_it_is_lenient(console):
+    declare("stars", list("12345"), for_pairs=False)
+    people = truth(100, "12345")
+    subject_id = judge([max(word, "3") for word in people], subject("stars"))
+    label("first", people)
+    page = text_of(validate_now(console, subject_id))
+    assert "It gives 3.60 on average, where people give 3.00" in page and page.count(">lenient<") == 3
