@@ -1,1 +1,1 @@
-"""Labels in files."""
+"""Labels in files, and the import and export of everything."""

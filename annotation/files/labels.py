@@ -1,41 +1,28 @@
-"""Files of labels, and the export of everything."""
+"""People's labels in files."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
 
 from django.db.models import F
 from pydantic import BeforeValidator
 
-from annotation.labels.labelling import NewLabel, read_label, store_labels
-from annotation.models import Label, Source
-from eirel.accounts.audit import audit
+from annotation.labels.labelling import EXPORTED_SOURCE, NewLabel, store_labels
+from annotation.labels.skips import store_skips
+from annotation.models import Label, Skip, Source
 from eirel.files.cells import RequiredWord, RowAboutItem, Word
-from eirel.files.columns import Columns
+from eirel.files.lots import column_name
 from eirel.files.paging import streamed
-from eirel.files.reading import column_name
-from eirel.files.staging import Imported, Reject, Report, unreported
-from eirel.files.writing import render
 from eirel.values.inputs import Note
 from eirel.values.problems import Invalid
-from judges import ledger
-from judges.definitions.declarations import Declarations, declared_labels
-from judges.definitions.scales import default_metric
-from judges.files import items, verdicts
-from judges.files.attachments import import_attachments, known_item
+from judges.definitions.scales import SKIPPED
+from judges.files.metrics import MetricRow, metric_columns
+from judges.files.opinions import UNNAMED, OpinionKind, Storing
+from judges.models import Subject
 
-KINDS = ("items", "labels", "verdicts")
-HEADER = [("item_id", "req_id"), ("label",)]
-COLUMNS = ["item_id", "annotator", "metric", "label", "note", "source", "metric_labels", "at"]
-READ_COLUMNS = Columns(
-    known={*COLUMNS, "req_id"},
-    typed={"metric", "source", "metric_labels", "at"},
-    mistaken={
-        "annotator": ("rater", "labeler", "labeller", "reviewer", "worker_id", "annotator_name"),
-        **dict.fromkeys(("metric", "note", "source"), ()),
-    },
-)
-UNNAMED = "(unnamed)"
+COLUMNS = [
+    *("item_id", "annotator", "metric", "label", "note", "source", "metric_labels", "at"),
+    *("shown_first", *list(MetricRow.model_fields)[1:]),
+]
 SOURCE_ALIASES = {"random": Source.RANDOM, "hard": Source.HARD, "imported": Source.IMPORT}
 
 
@@ -44,55 +31,60 @@ def source_name(written: Any) -> Any:
 
 
 class LabelRow(RowAboutItem):
-    KEEP_BLANK = frozenset({"note"})
+    TEXTS = frozenset({"note"})
+    NAMES = frozenset({"item_id", "label", "annotator"})
 
     label: RequiredWord
     annotator: Word = UNNAMED
     note: Note = ""
     source: Annotated[Source, BeforeValidator(source_name)] = Source.IMPORT
+    shown_first: Literal["", "A", "B"] = ""
 
 
-def import_labels(path: Path, metric: str | None = None, prefix: str = "", report: Report = unreported) -> Imported:
-    return import_attachments(
-        path, HEADER, READ_COLUMNS, LabelRow, _add_labels, metric=metric, prefix=prefix, report=report
-    )
+def _check(row: LabelRow, is_pair: bool) -> None:
+    if row.shown_first and not is_pair:
+        raise Invalid("shown_first: is for items with two answers")
 
 
-def _add_labels(rows: list[tuple[int, LabelRow]], declarations: Declarations, reject: Reject) -> int:
-    found = ledger.find_items((row.item_id for _, row in rows), lock=True)
-    labels = []
-    unnamed: dict[tuple[int, str], str] = {}
-    for line, row in rows:
-        try:
-            item = known_item(found, row.item_id)
-            scale = declarations.scale(row.metric or default_metric(item.is_pair), item.is_pair)
-            label = read_label(scale, row.label)
-            # It could be a correction or a second person, and a guess would lose somebody's label.
-            if row.annotator == UNNAMED and not row.at and unnamed.setdefault((item.pk, scale.metric), label) != label:
-                raise Invalid(f"item {row.item_id!r} has two labels. Say whose they are in an annotator column.")
-            labels.append(NewLabel(item.pk, scale.metric, row.annotator, label, row.source, row.note, row.at))
-        except Invalid as fault:
-            reject(line, fault.detail)
-    return store_labels(labels)
+def _stored_name(annotator: str) -> str:
+    if Subject.objects.filter(judge_id=annotator).exists():
+        raise Invalid(
+            f"annotator: {annotator!r} is a judge, and would be measured against itself. Use import_verdicts."
+        )
+    # 0.1.0 kept person 3 as 3.0, if that is how the file had it.
+    if annotator.isdigit() and not Label.objects.filter(annotator=annotator).exists():
+        return f"{annotator}.0" if Label.objects.filter(annotator=f"{annotator}.0").exists() else annotator
+    return annotator
+
+
+def _add_labels(rows: Sequence[LabelRow], storing: Storing) -> int:
+    labels, skips = [], []
+    for row in rows:
+        item, origin = storing.items[row.item_id], storing.origin_pk
+        if row.label == SKIPPED:
+            at = row.at or storing.at
+            skips.append(Skip(item_id=item.pk, annotator=row.annotator, at=at, note=row.note, origin_id=origin))
+            continue
+        metric, label = storing.declarations.read(row.metric or "", item.is_pair, row.label)
+        labels.append(
+            NewLabel(item.pk, metric, row.annotator, label, row.source, row.note, row.at, row.shown_first, origin)
+        )
+    return store_labels(labels) + (store_skips(skips) if skips else 0)
+
+
+LABELS = OpinionKind("label", "annotator", LabelRow, (), _check, frozenset({"shown_first"}), _add_labels, _stored_name)
 
 
 def export_labels() -> Iterator[dict[str, Any]]:
-    labels = Label.objects.annotate(req_id=F("item__req_id"), reached=F("item__lease__picked_at_random"))
-    declared = declared_labels()
+    labels = Label.objects.annotate(req_id=F("item__req_id"), picked_as=EXPORTED_SOURCE)
+    declared = metric_columns()
     # Each person's history of an item stays together, as an import stores it.
     for label in streamed(labels.values(), "item", "metric", "annotator", text="note"):
-        # Leases are not exported, so the label itself must say that the random pick reached its item.
-        if label["source"] == Source.HARD and label["reached"]:
-            label["source"] = Source.RANDOM.value
-        label |= {"item_id": label["req_id"], "at": label["at"].isoformat()}
-        label["metric_labels"] = declared.get(label["metric"])
-        yield {name: label[name] for name in COLUMNS if label[name] is not None}
-
-
-def export(kind: str, file_format: str, actor: str) -> Iterator[str]:
-    audit(actor, "exported", kind=kind)
-    if kind == "items":
-        return render(items.export_items(as_table=file_format in {"csv", "tsv"}), items.COLUMNS, file_format)
-    if kind == "labels":
-        return render(export_labels(), COLUMNS, file_format)
-    return render(verdicts.export_verdicts(), verdicts.COLUMNS, file_format)
+        label |= {
+            "item_id": label["req_id"],
+            "at": label["at"].isoformat(),
+            "source": label["picked_as"],
+            "shown_first": label["shown_first"] or None,
+            **declared.get(label["metric"], {}),
+        }
+        yield {name: label[name] for name in COLUMNS if label.get(name) is not None}

@@ -1,18 +1,21 @@
 """Field types for rows of a file, where people write the same value in several ways."""
 
+import ast
 import json
 import re
+import warnings
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
-from eirel.files.reading import Cell
-from eirel.values.inputs import MAX_NAME_LENGTH, Amount, Input, Instant, Name, Share, tidy_name
-from eirel.values.problems import Invalid
+from eirel.values.inputs import Amount, Input, Instant, Name, Share, tidy_name
 
 DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 LIST_START = re.compile(r"""\s*\[\s*["'{\]]""")
+QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+# Python's parser needs some hundred times a text's size in memory.
+MAX_LITERAL_CHARACTERS = 2**19
 
 
 def trimmed(value: Any) -> Any:
@@ -46,17 +49,38 @@ def unambiguous(value: Any) -> Any:
     return value
 
 
-def listed(value: Any) -> Any:
-    """In a table, a list is a JSON array or one entry to a line."""
-    if not isinstance(value, Cell):
-        return value
+def structure_in(text: str) -> Any:
+    """A list or an object as JSON, Python or NumPy writes it. None if it is neither."""
     try:
-        if value.lstrip().startswith("["):
-            return json.loads(value)
+        return json.loads(text)
     except (RecursionError, ValueError):
-        if LIST_START.match(value):
-            raise ValueError('starts like a list, but is not a JSON array such as ["a", "b"]') from None
+        if len(text) > MAX_LITERAL_CHARACTERS:
+            return None
+    # NumPy puts no commas between strings, which Python would join into one.
+    if re.fullmatch(r"\[[\s\0]*\]", QUOTED.sub("\0", text.strip())):
+        text = f"[{','.join(QUOTED.findall(text))}]"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(text.strip())))
+    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+        return None
+
+
+def listed(value: Any) -> Any:
+    """As text, a list is an array or one entry to a line."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("[") and isinstance(found := structure_in(value), list):
+        return found
+    if LIST_START.match(value):
+        raise ValueError('starts like a list, but is not a JSON array such as ["a", "b"]')
     return [line for line in value.splitlines() if line.strip()]
+
+
+def nested(value: Any) -> Any:
+    if isinstance(value, str) and (value := structure_in(value)) is None:
+        raise ValueError("is not JSON")
+    return value
 
 
 Word = Annotated[Name, BeforeValidator(trimmed)]
@@ -66,13 +90,17 @@ AmountCell = Annotated[Amount, Field(le=1e9), BeforeValidator(amount)]
 Count = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(unambiguous)]
 Lowered = BeforeValidator(lowered)
 Listed = BeforeValidator(listed)
+Nested = BeforeValidator(nested)
 
 
 class FileRow(Input):
     """A blank optional field is the same as an absent one."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
-    KEEP_BLANK: ClassVar[frozenset[str]] = frozenset()
+    # Free text, which is kept exactly as it is written.
+    TEXTS: ClassVar[frozenset[str]] = frozenset()
+    # In these, a mark such as NA could be a name. Anywhere else, it can only be a gap.
+    NAMES: ClassVar[frozenset[str]] = frozenset()
 
     @model_validator(mode="before")
     @classmethod
@@ -82,7 +110,7 @@ class FileRow(Input):
         return {
             key: value
             for key, value in data.items()
-            if value is not None and (not isinstance(value, str) or value.strip() or key in cls.KEEP_BLANK)
+            if value is not None and (not isinstance(value, str) or value.strip() or key in cls.TEXTS)
         }
 
 
@@ -93,11 +121,3 @@ class RowAboutItem(FileRow):
     label: Word
     metric: Annotated[Word, AfterValidator(str.lower)] | None = None
     at: Instant | None = None
-    # An export adds this to a declared metric, whose rows may not use every label.
-    metric_labels: Annotated[list[RequiredWord], Listed] | None = None
-
-
-def prefixed(prefix: str, item_id: str) -> str:
-    if len(prefix) + len(item_id) > MAX_NAME_LENGTH:
-        raise Invalid(f"item_id: with its prefix, it is over {MAX_NAME_LENGTH} characters")
-    return prefix + item_id

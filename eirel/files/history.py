@@ -15,6 +15,8 @@ def news(
     A dated row is an event, and is news unless that very event is stored. Undated rows say how things stand
     now, and are news unless things already stand as the last of them says.
     """
+    if not stored and len(incoming) == 1:
+        return [(0, incoming[0][0] or timezone.now())]
     unmatched = Counter(stored)
     fresh: list[tuple[int, datetime]] = []
     latest = stored[-1] if stored else None

@@ -14,13 +14,14 @@ T = TypeVar("T")
 LOT_SIZE = 4 * 2**20
 
 
-def in_lots(values: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def in_lots(values: Iterable[T], size_of: Callable[[T], int], limit: int = 0) -> Iterator[list[T]]:
+    """With a `limit` on their size, lots have none on their number of values."""
     lot: list[T] = []
     size = 0
     for value in values:
         lot.append(value)
         size += size_of(value)
-        if len(lot) == ROWS_PER_STATEMENT or size >= LOT_SIZE:
+        if size >= limit if limit else len(lot) == ROWS_PER_STATEMENT or size >= LOT_SIZE:
             yield lot
             lot, size = [], 0
     if lot:

@@ -1,6 +1,8 @@
 """Writes rows as a stream of text, in any format that the reader takes."""
 
 import csv
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,12 +59,20 @@ def _cell(value: Any) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[str]]:
     """The old file stays whole until the new one is."""
-    special = path.is_symlink() or (path.exists() and not path.is_file())
-    draft = path if special else path.with_name(f"{path.name}.partial")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
+    if path.exists() and not path.is_file():
+        with path.open("w", encoding="utf-8", newline="") as file:
             yield file
-        draft.replace(path)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        with draft.open("x", encoding="utf-8", newline="") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+        draft.replace(target)
+    except OSError as error:
+        error.filename = str(path) if error.filename in {None, str(draft)} else error.filename
+        raise
     finally:
-        if not special:
-            draft.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

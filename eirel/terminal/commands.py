@@ -1,14 +1,16 @@
 """The base of our management commands."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, Any, cast
 
-from django.core.management import BaseCommand, CommandError
-from django.db import OperationalError
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError, connection
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -16,9 +18,12 @@ from eirel.db.migrating import prepare_database
 from eirel.db.sql import first_line
 from eirel.files.staging import Report
 from eirel.files.writing import replacing
+from eirel.runtime.demo_marker import MARKER
 from eirel.runtime.interpreter import tune_interpreter
 from eirel.values.inputs import MAX_NAME_LENGTH, storable, tidy_name
-from eirel.values.problems import Problem
+from eirel.values.problems import Invalid, Problem
+
+DATA_FILES = ("*.sqlite3*", "*.lock", "secret_key", "admin_password", "broker", "uploads", MARKER)
 
 
 class Command(BaseCommand):
@@ -43,6 +48,10 @@ class Command(BaseCommand):
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
 
+    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
+        """A command's own --version replaces Django's."""
+        return super().create_parser(prog_name, subcommand, **{"conflict_handler": "resolve", **options})
+
     def prepare(self) -> None:
         prepare_database()
 
@@ -53,6 +62,7 @@ class Command(BaseCommand):
     @contextmanager
     def output(self, path: Path | None) -> Iterator[IO[str]]:
         if path:
+            check_is_not_ours(path)
             with replacing(path) as file:
                 yield file
         else:
@@ -75,10 +85,23 @@ class Command(BaseCommand):
             yield report
 
 
-class FileCommand(Command):
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="CSV, TSV, JSON Lines or a JSON array")
-        parser.add_argument("--prefix", type=name, default="", help="put before each item_id")
+def check_is_not_ours(path: Path) -> None:
+    """By what the path leads to, so that a link is no way round it."""
+    target, database = path.resolve(), Path(connection.settings_dict["NAME"]).resolve()
+    if target.is_relative_to(settings.DATA_DIR):
+        first = target.relative_to(settings.DATA_DIR).parts[:1]
+        is_ours = not first or any(fnmatch(first[0].lower(), pattern) for pattern in DATA_FILES)
+    else:
+        is_ours = False
+    if connection.vendor == "sqlite" and target.parent == database.parent:
+        is_ours = is_ours or target.name == database.name or target.name.startswith(f"{database.name}-")
+    if is_ours or (target.is_file() and _is_a_database(target)):
+        raise Invalid(f"--out would overwrite {target}, which is a database or one of the service's own files.")
+
+
+def _is_a_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 def name(text: str) -> str:

@@ -1,53 +1,35 @@
-"""Import from an upload, and export."""
+"""Upload, export, and the list of imports."""
 
-import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
-from annotation.files.labels import KINDS, export, import_labels
-from eirel.accounts.audit import audit
-from eirel.files.staging import Imported
+from annotation.files.exporting import KINDS, export
+from eirel.files.uploads import keep_upload
 from eirel.files.writing import FORMATS
-from eirel.values.inputs import MAX_NAME_LENGTH, tidy_name
-from eirel.values.problems import Invalid
-from evals.console.pages import show
-from judges.files.items import ItemOptions, import_items
-from judges.files.verdicts import import_verdicts
+from eirel.values.problems import Invalid, Problem
+from evals.console.pages import page_of, show
+from evals.console.upload import OptionsForm, upload_page
+from judges.files.arguments import FORMATS as FORMATS_READ
+from judges.ledger.imports import take_back
+from judges.models import Import
+
+IMPORTS_PER_PAGE = 10
 
 
 def menu_of(values: tuple[str, ...], label: str) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, choices=[(value, value) for value in values])
 
 
-def optional_name(help_text: str) -> forms.CharField:
-    return forms.CharField(required=False, max_length=MAX_NAME_LENGTH, help_text=help_text)
-
-
-class ImportForm(forms.Form):
-    kind = menu_of(KINDS, "It holds")
-    file = forms.FileField(help_text="CSV, TSV, JSON Lines or a JSON array, in UTF-8.")
-    segment = optional_name("Optional, for items. It overrides the file's.")
-    metric = optional_name("Optional, for labels and verdicts that name none.")
-    id_prefix = optional_name("Optional. It is put before each item_id.")
-
-    def store(self) -> Imported:
-        given = self.cleaned_data
-        segment, metric, prefix = (tidy_name(given[name]) for name in ("segment", "metric", "id_prefix"))
-        with TemporaryDirectory() as folder:
-            # The reader goes by the name's ending, and quotes the name in its errors.
-            path = Path(folder) / re.sub(r"[^\w.-]", "_", given["file"].name)[-60:]
-            with path.open("wb") as copy:
-                copy.writelines(given["file"].chunks())
-            if given["kind"] == "items":
-                return import_items(path, ItemOptions(segment or None, prefix))
-            importer = import_labels if given["kind"] == "labels" else import_verdicts
-            return importer(path, metric or None, prefix)
+class UploadForm(OptionsForm):
+    file = forms.FileField(help_text=f"{FORMATS_READ}.")
+    field_order = ["file"]
+    # These matter only once the file has been seen.
+    scale = dates = sheet = maps = None  # type: ignore[assignment]
 
 
 class ExportForm(forms.Form):
@@ -56,22 +38,35 @@ class ExportForm(forms.Form):
 
 
 def files_page(request: HttpRequest) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
-    faults: list[str] = []
+    if "upload" in request.GET:
+        return upload_page(request)
+    chosen = request.GET.get("take_back", "")
+    leaving = Import.objects.filter(pk=chosen).first() if chosen.isdecimal() and len(chosen) < 19 else None
+    if leaving and request.method == "POST":
+        return _take_back(request, leaving)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        kind = form.cleaned_data["kind"]
-        try:
-            imported = form.store()
-        except Invalid as fault:
-            faults = fault.detail.split("\n")
-        else:
-            audit(request.user.get_username(), f"{kind}_imported", added=imported.added)
-            messages.success(request, imported.describe(kind.removesuffix("s")))
-            for remark in imported.remarks:
-                messages.warning(request, remark)
-            return redirect("admin:files")
-    context = {"form": form, "faults": faults, "export_form": ExportForm(auto_id="export_%s")}
-    return show(request, "files", 400 if form.is_bound else 200, title="Import and export", **context)
+        file = form.cleaned_data.pop("file")
+        query = {"upload": keep_upload(file.name, file.chunks()), **form.cleaned_data}
+        return redirect(reverse("admin:files", query={name: value for name, value in query.items() if value}))
+    return show(
+        request,
+        "files",
+        400 if form.is_bound else 200,
+        title="Import and export",
+        form=form,
+        export_form=ExportForm(auto_id="export_%s"),
+        page=page_of(request, Import.objects.order_by("-id"), IMPORTS_PER_PAGE),  # type: ignore[arg-type]
+        leaving=leaving,
+    )
+
+
+def _take_back(request: HttpRequest, record: Import) -> HttpResponse:
+    try:
+        messages.success(request, take_back(record.pk, request.user.get_username()))
+    except Problem as problem:
+        messages.error(request, problem.detail)
+    return redirect("admin:files")
 
 
 def download(request: HttpRequest) -> Any:

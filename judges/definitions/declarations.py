@@ -1,77 +1,27 @@
-"""Finds each metric's scale, and declares the ones that a file brings for the first time."""
+"""Finds each metric's scale, and declares new ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from eirel.values.problems import Invalid
 from judges.definitions.inference import (
     MAX_LABELS,
     Bounds,
-    graded_labels,
-    nominal_labels,
     range_of,
     steps_of,
 )
-from judges.definitions.scales import BUILT_IN, WITHDRAWN, Scale, in_order, number_in, plain_label
+from judges.definitions.scales import BUILT_IN, SKIPPED, WITHDRAWN, Scale, in_order, number_in, plain_label
 from judges.models import Metric
 
-__all__ = ["MAX_LABELS", "Declarations", "all_scales", "declare", "declared_labels", "scale_of"]
+__all__ = ["MAX_LABELS", "Statement", "all_scales", "declare", "described", "scale_of", "stated_metric"]
 
 
 def all_scales() -> dict[str, Scale]:
     return {metric.name: metric.scale for metric in Metric.objects.all()} | BUILT_IN
 
 
-def declared_labels() -> dict[str, tuple[str, ...]]:
-    return {name: scale.labels for name, scale in all_scales().items() if name not in BUILT_IN and scale.labels}
-
-
 def scale_of(metric: str) -> Scale:
     return BUILT_IN.get(metric) or Metric.objects.get(name=metric).scale
-
-
-class Declarations:
-    """The labels that a file uses for metrics which are not fully known yet."""
-
-    def __init__(self) -> None:
-        self.scales = all_scales()
-        self.used: dict[str, set[str]] = {}
-        self.stated: dict[str, Sequence[str]] = {}
-        self.declared: list[Scale] = []
-
-    def note(self, metric: str | None, label: str, stated: Sequence[str] | None = None) -> None:
-        """`stated` is the whole scale, if the row gives it."""
-        if metric is None:
-            return
-        scale = self.scales.get(metric)
-        # A file that used a single label cannot have shown the whole scale.
-        if scale is None or len(scale.labels) < 2:
-            used = self.used.setdefault(metric, set(scale.labels if scale else ()))
-            if stated and scale is None:
-                if len(stated) > MAX_LABELS or WITHDRAWN in stated:
-                    raise Invalid(f"metric_labels: takes at most {MAX_LABELS} labels, and not {WITHDRAWN}")
-                self.stated.setdefault(metric, stated)
-            if label not in {"", WITHDRAWN}:
-                used.add(plain_label(label))
-            if len(used) > MAX_LABELS and number_in(label) is None:
-                used.discard(plain_label(label))
-                raise Invalid(f"label: a metric takes at most {MAX_LABELS} labels, and {metric} has more")
-
-    def scale(self, metric: str, is_pair: bool) -> Scale:
-        """Call it inside the import's transaction, once every row has been noted."""
-        if metric in self.used:
-            used = self.used.pop(metric)
-            if stated := self.stated.get(metric):
-                scale = declare(metric, stated, is_pair)
-            elif bounds := range_of(used, is_pair):
-                labels, bounds = graded_labels(used, bounds)
-                scale = declare(metric, labels, is_pair, bounds=bounds)
-            else:
-                scale = declare(metric, nominal_labels(metric, used, is_pair), is_pair)
-            if scale != self.scales.get(metric):
-                self.declared.append(scale)
-            self.scales[metric] = scale
-        self.scales[metric].check_fits(is_pair)
-        return self.scales[metric]
 
 
 def declare(
@@ -107,3 +57,42 @@ def _widen(metric: Metric, labels: list[str], bounds: Bounds | None) -> None:
         if len(numbers) < len(labels):
             raise Invalid(f"labels: {metric.name} is graded, so its labels must be numbers")
         metric.low, metric.high = min(ends + numbers), max(ends + numbers)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """All that somebody says of a metric."""
+
+    labels: Sequence[str] = ()
+    for_pairs: bool = False
+    bounds: Bounds | None = None
+    # Without this or `bounds`, the labels decide whether it is graded.
+    nominal: bool = False
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    mirrors: Mapping[str, str] = field(default_factory=dict)
+
+
+def stated_metric(name: str, said: Statement) -> Metric:
+    """Checked, and not yet saved."""
+    bounds = said.bounds or (None if said.nominal else range_of(said.labels, said.for_pairs))
+    if len(said.labels) > MAX_LABELS or {WITHDRAWN, SKIPPED} & {*said.labels}:
+        raise Invalid(f"labels: a metric takes at most {MAX_LABELS}, and not {WITHDRAWN} or {SKIPPED}")
+    if bounds and (said.for_pairs or bounds[0] >= bounds[1]):
+        raise Invalid("range: must run from a lower number to a higher one, and is not for pairs")
+    metric = Metric(name, list(dict.fromkeys(said.labels)), said.for_pairs, *(bounds or ()))
+    if bounds:
+        points = [*said.labels, *said.meanings] if said.labels else [*steps_of(*bounds), *said.meanings]
+        metric.labels = in_order(set(map(metric.scale.read, points)))
+    scale = metric.scale
+    metric.meanings = {scale.read(label): meaning for label, meaning in said.meanings.items() if meaning}
+    mirrors = {scale.read(one): scale.read(other) for one, other in said.mirrors.items()}
+    metric.mirrors = mirrors | {other: one for one, other in mirrors.items()}
+    if mirrors and (not said.for_pairs or any(metric.mirrors[other] != one for one, other in metric.mirrors.items())):
+        raise Invalid("mirrors: only a pair's labels have them, and each label has one")
+    return metric
+
+
+def described(scale: Scale) -> str:
+    if scale.bounds:
+        return "The metric {!r} is now graded, from {:g} to {:g}.".format(scale.metric, *scale.bounds)
+    return f"The metric {scale.metric!r} now takes the labels {list(scale.labels)}."

@@ -17,6 +17,8 @@ PREFERENCES = ("A", "B", "tie")
 SCORES = {"correct": 1.0, "partial": 0.5, "wrong": 0.0, "pass": 1.0, "fail": 0.0, "A": 1.0, "tie": 0.5, "B": 0.0}
 # Takes back a person's earlier label. No scale holds it.
 WITHDRAWN = "(withdrawn)"
+# In a file: the person saw the item, and passed over it.
+SKIPPED = "(skipped)"
 YES = ("yes", "y", "true", "t", "1")
 NO = ("no", "n", "false", "f", "0")
 # Unlike yes and no, these say which label is the good one.
@@ -77,6 +79,12 @@ class Scale:
         if label := self._other_word_for(word):
             return label
         raise Invalid(f"label: {written[:50]!r} is not one of {', '.join(self.labels)} ({self.metric})")
+
+    def takes(self, written: str) -> bool:
+        try:
+            return bool(self.read(written))
+        except Invalid:
+            return False
 
     def _other_word_for(self, word: str) -> str:
         if self.metric == OUTCOME or set(self.labels) == set(PASS_FAIL):

@@ -1,102 +1,141 @@
-"""Files of items."""
+"""Items as rows hold them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, get_args
 
 import orjson
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, create_model
 
-from eirel.db.bulk import bulk_load
-from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Word, listed, prefixed
-from eirel.files.columns import Columns
-from eirel.files.paging import streamed
-from eirel.files.reading import Cell, Row
-from eirel.files.staging import Faults, Imported, Reject, Report, Stage, staged, unreported
+from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, Word, listed, structure_in
+from eirel.files.paging import in_lots, streamed
+from eirel.values.formats import json_text
 from eirel.values.inputs import Instant, Texts
 from eirel.values.problems import Invalid
-from judges import ledger
-from judges.definitions.content import CONTENT_FIELDS, content_of
-from judges.grading.requests import OracleSource, Turns
-from judges.ledger.records import DEFAULT_SEGMENT, NewCall, NewItem, now
-from judges.models import Item, Purpose
+from judges.definitions.content import CONTENT_FIELDS, ContentFields, content_of, default_case
+from judges.definitions.origins import Metadata
+from judges.definitions.subjects import framed_digest
+from judges.ledger.records import DEFAULT_SEGMENT, NewItem, now
+from judges.models import Call, Item, Purpose
 
-HEADER = [("question",), ("answer", "answers", "answer_a")]
 ANSWER_COLUMNS = ("answer", "answer_a", "answer_b")
+TEXT_FIELDS = [name for name, field in ContentFields.model_fields.items() if str in get_args(field.annotation)]
 COLUMNS = [
-    "item_id",
-    "segment",
-    "question",
-    *ANSWER_COLUMNS,
-    *CONTENT_FIELDS[2:],
-    "is_pair",
-    "content_digest",
-    "at",
+    *("item_id", "segment", "question", *ANSWER_COLUMNS),
+    *(name for name in CONTENT_FIELDS if name not in {"question", "answers"}),
+    *("is_pair", "content_digest", "at", "candidate", "case", "metadata", "all_calls", "verbatim"),
 ]
-READ_COLUMNS = Columns(
-    known={*COLUMNS, "answers", "bundle"},
-    typed={"oracle_source", "applicable_metrics", "conversation_recent", "is_pair", "content_digest", "at"},
-    mistaken={
-        **dict.fromkeys(CONTENT_FIELDS[2:], ()),
-        "item_id": ("id", "req_id"),
-        "segment": (),
-        "expected_answer": (
-            *("reference", "references", "reference_answer", "expected", "expected_output", "ground_truth"),
-            *("gold", "gold_answer", "correct_answer"),
-        ),
+# What Ragas, LangChain and ShareGPT call the speakers.
+ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant"}
+MAX_CALL_BYTES_IN_A_ROW = 2**20
+
+
+def as_text(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        raise ValueError("must be text. To read a part of it, give --map a dotted path")
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def answers_in(value: Any) -> Any:
+    """An answer can have several lines, so only an array holds several answers."""
+    if not isinstance(value, str):
+        return value
+    return listed(value) if LIST_START.match(value) else [value]
+
+
+def passages_in(value: Any) -> Any:
+    """So can a passage."""
+    passages = answers_in(value)
+    return list(map(_with_text, passages)) if isinstance(passages, list) else passages
+
+
+def _with_text(passage: Any) -> Any:
+    if isinstance(passage, dict) and "text" not in passage:
+        return passage | {"text": passage.get("page_content", passage.get("content"))}
+    return passage
+
+
+def messages_in(value: Any) -> Any:
+    turns = listed(value)
+    return list(map(_with_role, turns)) if isinstance(turns, list) else turns
+
+
+def _with_role(turn: Any) -> Any:
+    if not isinstance(turn, dict) or "role" in turn or not isinstance(who := turn.get("type", turn.get("from")), str):
+        return turn
+    said = {"role": ROLES.get(who, who), "content": turn.get("content", turn.get("value"))}
+    return said | {"tool_calls": turn.get("tool_calls") or None}
+
+
+def reference_in(value: Any) -> Any:
+    """A list holds alternatives. `item_from` joins them, once it knows that the answer is no list itself."""
+    if isinstance(value, bool):
+        return "true | yes" if value else "false | no"
+    return json_text(list(map(_alternative, value))) if isinstance(value, list) else as_text(value)
+
+
+def _alternative(value: Any) -> str:
+    return str(reference_in(as_text(value) if isinstance(value, list) else value))
+
+
+def alternatives_in(reference: str) -> list[str] | None:
+    found = structure_in(reference) if LIST_START.match(reference) else None
+    return found if isinstance(found, list) and all(isinstance(each, str) for each in found) else None
+
+
+READERS = {
+    "answers": BeforeValidator(answers_in),
+    "contexts": BeforeValidator(passages_in),
+    "messages": BeforeValidator(messages_in),
+    "expected_answer": BeforeValidator(reference_in),
+    "oracle_source": Lowered,
+}
+Text = Annotated[str, BeforeValidator(as_text)]
+_ContentCells: Any = create_model(  # type: ignore[call-overload]
+    "ContentCells",
+    __base__=FileRow,
+    **{
+        name: (
+            Annotated[field.annotation, READERS.get(name, BeforeValidator(as_text) if name in TEXT_FIELDS else Listed)],
+            None,
+        )
+        for name, field in ContentFields.model_fields.items()
     },
 )
 
 
-def answers_in(value: Any) -> Any:
-    """An answer can have several lines, so only a JSON array holds several answers."""
-    if not isinstance(value, str):
-        return value
-    return listed(Cell(value)) if LIST_START.match(value) else [value]
+class CallRow(FileRow):
+    at: Instant | None = None
+    candidate: Word | None = None
+    case: Word | None = None
+    metadata: Annotated[Metadata, Nested] | None = None
 
 
-class ItemRow(FileRow):
-    KEEP_BLANK = frozenset(
-        {"question", *ANSWER_COLUMNS, "expected_answer", "constraints", "required_tool"}
-        | {"attached_summary", "attached_full", "conversation_summary"}
-    )
+class ExportedCall(CallRow):
+    purpose: Annotated[Purpose, Lowered] = Purpose.IMPORT
+
+
+class ItemRow(CallRow, _ContentCells):
+    TEXTS = frozenset({*TEXT_FIELDS, *ANSWER_COLUMNS})
+    NAMES = frozenset({"item_id", "segment", "candidate", "answers", "expected_claims", "must_not_claim"})
 
     item_id: Word | None = None
     segment: Word | None = None
-    question: str | None = None
-    answers: Annotated[Texts, Field(min_length=1, max_length=2), BeforeValidator(answers_in)] | None = None
-    answer: str | None = None
-    answer_a: str | None = None
-    answer_b: str | None = None
-    expected_answer: str | None = None
-    expected_claims: Annotated[Texts, Listed] | None = None
-    constraints: str | None = None
-    must_not_claim: Annotated[Texts, Listed] | None = None
-    required_tool: str | None = None
-    oracle_source: Annotated[OracleSource, Lowered] | None = None
-    candidate_citations: Annotated[Texts, Listed] | None = None
-    applicable_metrics: Annotated[Texts, Listed] | None = None
-    attached_summary: str | None = None
-    attached_full: str | None = None
-    conversation_summary: str | None = None
-    conversation_recent: Annotated[Turns, Listed] | None = None
-    # An export adds these three. The digest stands in for content that was never captured.
+    answers: Annotated[Texts, Field(min_length=1, max_length=2), READERS["answers"]] | None = None
+    answer: Text | None = None
+    answer_a: Text | None = None
+    answer_b: Text | None = None
+    # Tells apart the calls of one system on one case.
+    run: Word | None = None
+    # The item's own time, on a row whose `at` is that of a label or a verdict.
+    item_at: Instant | None = None
+    # The reference is one text, although it looks like a list.
+    verbatim: Annotated[bool, Lowered] | None = None
+    # An export adds the rest. The digest stands in for content that was never captured.
     is_pair: Annotated[bool, Lowered] | None = None
     content_digest: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
-    at: Instant | None = None
-
-    def given_answers(self) -> list[str]:
-        if bool(self.answers) + bool(self.answer) + bool(self.answer_a or self.answer_b) > 1:
-            raise Invalid("answers: give only one of answers, answer, or answer_a with answer_b")
-        if self.answers or self.answer:
-            return self.answers or [str(self.answer)]
-        is_pair = self.is_pair or self.answer_a or self.answer_b or self.answer is None
-        answers = [self.answer_a, self.answer_b] if is_pair else [self.answer]
-        if None in answers:
-            raise Invalid("answers: is required (or answer, or both answer_a and answer_b)")
-        return [answer or "" for answer in answers]
+    all_calls: Annotated[list[ExportedCall], Listed] | None = None
 
 
 class FileItem(NamedTuple):
@@ -110,86 +149,109 @@ class FileItem(NamedTuple):
     at: datetime | None
     is_derived: bool = False
 
-    def as_new(self) -> NewItem:
-        at = self.at or now()
+    def as_new(self, imported_at: datetime | None = None) -> NewItem:
+        at = self.at or imported_at or now()
         return NewItem(
             self.req_id, self.segment or DEFAULT_SEGMENT, self.is_pair, self.digest, self.content, self.case, at
         )
 
 
-@dataclass(frozen=True)
-class ItemOptions:
-    segment: str | None = None
-    prefix: str = ""
-
-    def read(self, fields: dict[str, Any]) -> FileItem:
-        row = ItemRow.read(flattened(fields))
-        segment, at = self.segment or row.segment, row.at
-        req_id = prefixed(self.prefix, row.item_id) if row.item_id else None
-        if row.content_digest and req_id and not row.question:
-            return FileItem(req_id, segment, bool(row.is_pair), row.content_digest, None, row.content_digest[:16], at)
-        if row.question is None:
-            raise Invalid("question: is required")
-        content = content_of(vars(row))
-        content["answers"] = row.given_answers()
-        # A file names no role, so a derived id is the one that the usual route would give.
-        role = "pairwise" if len(content["answers"]) == 2 else "eval"
-        item = NewItem.of(content, role, segment or DEFAULT_SEGMENT, req_id)
-        return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, item.case, at, not req_id)
-
-
-def flattened(fields: dict[str, Any]) -> dict[str, Any]:
-    """A row may also be a request as the API takes it."""
-    return fields | fields["bundle"] if isinstance(fields.get("bundle"), dict) else fields
+def item_from(row: dict[str, Any]) -> FileItem:
+    """`row` holds ItemRow's fields, already read."""
+    req_id, segment, case = row.get("item_id"), row.get("segment"), row.get("case")
+    at = row.get("item_at") or row.get("at")
+    if (digest := row.get("content_digest")) and req_id and not row.get("question"):
+        return FileItem(req_id, segment, bool(row.get("is_pair")), digest, None, case or digest[:16], at)
+    if row.get("question") is None and not row.get("messages"):
+        raise Invalid("question: is required")
+    row["answers"] = answers = _answers(row)
+    if (reference := row.get("expected_answer")) and "[" in reference[:20] and not row.get("verbatim"):
+        alternatives = alternatives_in(reference)
+        if alternatives is not None and not any(LIST_START.match(answer) for answer in answers or ()):
+            row["expected_answer"] = " | ".join(alternatives)
+    content = content_of(row)
+    # A file names no kind of judge, so a derived id is the one that the usual route would give.
+    kind = "pairwise" if len(content["answers"]) == 2 else "eval"
+    item = NewItem.of(content, kind, segment or DEFAULT_SEGMENT, req_id, case or "")
+    return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, item.case, at, not req_id)
 
 
-def import_items(path: Path, options: ItemOptions, report: Report = unreported) -> Imported:
-    def check(row: Row) -> tuple[str, Any]:
-        return "", (tuple(options.read(row.fields)), None)
-
-    with staged(path, HEADER, check, report, READ_COLUMNS) as stage:
-        return store_staged(stage, report)
-
-
-def store_staged(stage: Stage, report: Report) -> Imported:
-    """Each staged value is a FileItem, as a plain tuple for speed, and anything that the caller keeps with it."""
-    faults, added, done = Faults(), 0, 0
-    with bulk_load():
-        for chunk in stage.in_order():
-            added += add_items([(line, FileItem._make(item)) for line, (item, _) in chunk], faults.add)
-            done += len(chunk)
-            report("Storing", done, stage.total)
-        faults.raise_any()
-    return Imported(added, stage.total - added, stage.remarks)
+def _answers(row: dict[str, Any]) -> list[str] | None:
+    listed_answers, answer, first, second = row.get("answers"), *map(row.get, ANSWER_COLUMNS)
+    if bool(listed_answers) + bool(answer) + bool(first or second) > 1:
+        raise Invalid("answers: give only one of answers, answer, or answer_a with answer_b")
+    if listed_answers or answer:
+        return listed_answers or [str(answer)]
+    is_pair = row.get("is_pair") or first or second
+    if row.get("messages") and not is_pair and row.get("is_pair") is None:
+        return None
+    answers = [first, second] if is_pair or answer is None else [answer]
+    if None in answers:
+        raise Invalid("answers: is required (or answer, or both answer_a and answer_b)")
+    return [answer or "" for answer in answers]
 
 
-def add_items(items: list[tuple[int, FileItem]], reject: Reject) -> int:
-    stored = ledger.find_items(item.req_id for _, item in items)
-    new: dict[str, NewItem] = {}
-    for place, item in items:
-        known = stored.get(item.req_id) or new.get(item.req_id)
-        if known is None:
-            new[item.req_id] = item.as_new()
-        elif known.digest != item.digest or item.segment not in {None, known.segment}:
-            difference = "different content" if known.digest != item.digest else f"the segment {known.segment!r}"
-            reject(place, f"item_id {item.req_id!r} is already in use, with {difference}. Use --prefix or a new id.")
-    added = ledger.store_items(new.values())
-    for req_id, item_now in added.items():
-        if item_now.digest != new[req_id].digest:
-            raise Invalid(f"item_id {req_id!r} has just been taken by another import, with different content.")
-    ledger.store_calls([(added[item.req_id], NewCall(Purpose.IMPORT, item.case, at=item.at)) for item in new.values()])
-    return len(new)
+def digest_without_text(req_id: str) -> str:
+    return framed_digest("no text", req_id)[:32]
+
+
+def item_without_text(req_id: str, segment: str | None, is_pair: bool, case: str | None, at: Any) -> FileItem:
+    digest = digest_without_text(req_id)
+    return FileItem(req_id, segment, is_pair, digest, None, case or digest[:16], at)
+
+
+def clash(item: FileItem, segment: str, digest: str) -> str | None:
+    """Why this cannot be the known item of that id."""
+    if item.digest != digest:
+        if digest == digest_without_text(item.req_id):
+            return f"item_id {item.req_id!r} was imported with no text. Take that import back, and import items first."
+        difference = "different content"
+    elif item.segment not in {None, segment}:
+        difference = f"the segment {segment!r}"
+    else:
+        return None
+    return f"item_id {item.req_id!r} is already in use, with {difference}. Use --prefix or a new id."
 
 
 def export_items(*, as_table: bool) -> Iterator[dict[str, Any]]:
-    for item in streamed(Item.objects.values(), "id", text="content"):
-        row = {"item_id": item["req_id"], "segment": item["segment"]}
-        if item["content"] is None:
-            row |= {"content_digest": item["digest"], "is_pair": item["is_pair"]}
-        else:
-            content = orjson.loads(item["content"])
-            row |= {name: content[name] for name in CONTENT_FIELDS if name in content}
-            if as_table:
-                names = ANSWER_COLUMNS[1:] if item["is_pair"] else ANSWER_COLUMNS[:1]
-                row |= dict(zip(names, row.pop("answers"), strict=True), is_pair=item["is_pair"])
-        yield row | {"at": item["created_at"].isoformat()}
+    items = streamed(Item.objects.values(), "id", text="content")
+    for lot in in_lots(items, lambda item: len(item["content"] or "")):
+        calls = defaultdict(list)
+        for call in Call.objects.filter(item__in=[item["id"] for item in lot]).order_by("item", "id").values():
+            calls[call["item_id"]].append(call)
+        for item in lot:
+            yield from _exported(item, calls[item["id"]], as_table)
+
+
+def _exported(item: dict[str, Any], calls: list[dict[str, Any]], as_table: bool) -> Iterator[dict[str, Any]]:
+    row, usual_case = {"item_id": item["req_id"], "segment": item["segment"]}, item["digest"][:16]
+    if item["content"] is None:
+        row |= {"content_digest": item["digest"], "is_pair": item["is_pair"]}
+    else:
+        content = orjson.loads(item["content"])
+        usual_case = default_case(content, item["digest"])
+        row |= {name: content[name] for name in CONTENT_FIELDS if name in content}
+        if as_table:
+            names = ANSWER_COLUMNS[1:] if item["is_pair"] else ANSWER_COLUMNS[:1]
+            row |= dict(zip(names, row.pop("answers"), strict=True), is_pair=item["is_pair"])
+        if alternatives_in(content.get("expected_answer", "")) is not None:
+            row["verbatim"] = True
+    row["at"] = item["created_at"].isoformat()
+    written = [_exported_call(call) for call in calls]
+    row |= {name: written[0][name] for name in ("candidate", "metadata") if written and name in written[0]}
+    if item["case"] != usual_case:
+        row["case"] = item["case"]
+    if [(call["at"], call["case"], call["purpose"]) for call in calls] == [
+        (item["created_at"], item["case"], "import")
+    ]:
+        yield row
+        return
+    # An item with very many calls takes several rows, so that each can be read again.
+    parts = in_lots(written, lambda call: len(json_text(call)), MAX_CALL_BYTES_IN_A_ROW)
+    yield row | {"all_calls": next(parts, [])}
+    yield from (row | {"all_calls": part} for part in parts)
+
+
+def _exported_call(call: dict[str, Any]) -> dict[str, Any]:
+    call = call | {"at": call["at"].isoformat(), "metadata": orjson.loads(call["metadata"] or "null")}
+    return {name: call[name] for name in ExportedCall.model_fields if call[name]}

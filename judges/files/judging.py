@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,22 +12,29 @@ import orjson
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
+from eirel.accounts.audit import COMMAND_LINE
 from eirel.db.group_writer import GroupWriter
+from eirel.db.sql import ROWS_PER_STATEMENT
 from eirel.files.cells import amount, listed
-from eirel.files.reading import Cell, Row
-from eirel.files.staging import Report, Stage, empty_stage, staged
+from eirel.files.columns import GAP_MARKS
+from eirel.files.lots import ABSENT
+from eirel.files.staging import Report, Shelf, scratch_database
 from eirel.runtime.event_loop import run_on_loop, start_on_loop
 from eirel.runtime.interpreter import tune_interpreter
 from eirel.values.formats import json_text
 from eirel.values.problems import Invalid, Problem
 from judges import ledger
-from judges.definitions.content import CONTENT_FIELDS
-from judges.files.items import HEADER, READ_COLUMNS, FileItem, ItemOptions, flattened, store_staged
+from judges.files.checking import checked_file
+from judges.files.items import FileItem, ItemRow
+from judges.files.mapping import Takes
+from judges.files.sources import ImportOptions, Source
+from judges.files.storing import store
 from judges.grading.background import is_postponed, pausing_failure, records_of
 from judges.grading.calls import Judge, JudgeCall
 from judges.grading.dispatch import drive
 from judges.grading.jobs import Grading, Job, grade, together, total_cost
 from judges.grading.responses import respond
+from judges.ledger.imports import wait_for_imports
 from judges.ledger.records import Trust
 from judges.models import Purpose, Verdict
 from judges.models.ledger import IS_LATEST
@@ -50,53 +57,56 @@ class Line:
 
 
 class FileJudging:
-    def __init__(self, judge: Judge, options: ItemOptions, report: Report) -> None:
+    def __init__(self, judge: Judge, options: ImportOptions, report: Report, *, reuse: bool = False) -> None:
         self.judge = judge
         self.options = options
         self.report = report
+        self._for_every_row = {"reuse": True} if reuse else {}
         self.total = self.judged = self.skipped = self.failed = 0
         self.cost_usd: float | None = None
         self.pause: JudgeFailure | None = None
         self._stop = threading.Event()
         self.remarks: list[str] = []
-        self._extras = judge.shape.model_fields.keys() - {*CONTENT_FIELDS, "bundle", "segment"}
+        self._extras = judge.shape.model_fields.keys() - {*ItemRow.model_fields, "bundle"}
         self._taken = 0
         # Each has one writer: the thread that takes, and the loop that finishes.
         self._taken_size = self._finished_size = 0
         self._writer = GroupWriter(ledger.store_each)
 
     def run(self, path: Path, out: IO[str]) -> None:
-        known, typed = {*READ_COLUMNS.known, *self._extras}, {*READ_COLUMNS.typed, *self._extras} - {"baseline_answer"}
-        columns = replace(READ_COLUMNS, known=known, typed=typed)
-        with staged(path, HEADER, self._check, self.report, columns) as stage, empty_stage() as results:
-            self.remarks = store_staged(stage, self.report).remarks
-            self.total = stage.total
-            self._judge_all(stage, results)
+        wait_for_imports()
+        with scratch_database() as database:
+            rows, results = Shelf(database, "rows"), Shelf(database, "results")
+
+            def check(line: int, item: FileItem, cells: dict[str, Any]) -> None:
+                extras = {name: value for name, cell in cells.items() if (value := _typed(name, cell)) is not None}
+                self._call(item, extras)
+                rows.add([(rows.total, (item, extras))])
+
+            source = Source(path, self.options, Takes(items=True, extras=self._extras))
+            with checked_file(source, self.report, check) as checked:
+                self.remarks = store(checked, COMMAND_LINE, self.report).surprises
+            self.total = rows.total
+            self._judge_all(rows, results)
             if self.pause:
                 raise self.pause
-            for chunk in results.in_order("line"):
-                out.write("".join(f"{line}\n" for _, line in chunk))
-
-    def _check(self, row: Row) -> tuple[str, Any]:
-        item = self.options.read(row.fields)
-        fields = flattened(row.fields)
-        extras = {name: _typed(name, fields[name]) for name in self._extras & fields.keys()}
-        self._call(item, extras)
-        return "", (item, extras)
+            for lines in results.groups():
+                out.writelines(f"{line}\n" for line in lines)
 
     def _call(self, item: FileItem, extras: dict[str, Any]) -> JudgeCall:
         if item.content is None:
             raise Invalid("question: is required")
         content = orjson.loads(item.content)
-        call = self.judge.call({**content, **extras, "bundle": content, "segment": item.segment}, Purpose.BATCH)
+        body = {**content, **self._for_every_row, **extras, "bundle": content, "segment": item.segment}
+        call = self.judge.call(body, Purpose.BATCH)
         for job in call.jobs:
             # A task's comparison with its baseline is an item of its own.
             if job.item.is_pair == item.is_pair:
                 job.item, job.content, job.call = item.as_new(), content, None
         return call
 
-    def _judge_all(self, stage: Stage, results: Stage) -> None:
-        chunks = stage.in_order()
+    def _judge_all(self, rows: Shelf, results: Shelf) -> None:
+        chunks = rows.groups(ROWS_PER_STATEMENT)
         run_on_loop(warm_up())
         tune_interpreter()
         running = start_on_loop(drive(lambda _: self._take(chunks), lambda line: self._handle(line, results)))
@@ -110,10 +120,10 @@ class FileJudging:
             run_on_loop(close_provider())
             run_on_loop(self._writer.close())
 
-    def _take(self, chunks: Iterator[list[tuple[int, Any]]]) -> list[Line]:
+    def _take(self, chunks: Iterator[list[Any]]) -> list[Line]:
         while self._taken_size - self._finished_size > MAX_HELD_BYTES and not self._stop.wait(0.02):
             pass
-        rows = [] if self._stop.is_set() else [row for _, row in next(chunks, [])]
+        rows = [] if self._stop.is_set() else next(chunks, [])
         items = ledger.find_items(item.req_id for item, _ in rows)
         calls = [self._call(item._replace(segment=items[item.req_id].segment), extras) for item, extras in rows]
         jobs = [job for call in calls for job in call.jobs]
@@ -137,7 +147,7 @@ class FileJudging:
             self._taken_size += size
         return lines
 
-    async def _handle(self, line: Line, results: Stage) -> None:
+    async def _handle(self, line: Line, results: Shelf) -> None:
         try:
             await self._judge_line(line, results)
         except Exception:
@@ -145,7 +155,7 @@ class FileJudging:
             raise
         self._finished_size += line.size
 
-    async def _judge_line(self, line: Line, results: Stage) -> None:
+    async def _judge_line(self, line: Line, results: Shelf) -> None:
         undone = [job for job, earlier in zip(line.call.jobs, line.earlier, strict=True) if earlier is None]
         fresh = await together([grade(job, TimeLimit(stop=self._stop)) for job in undone]) if undone else []
         self.pause = self.pause or pausing_failure(fresh)
@@ -164,15 +174,15 @@ class FileJudging:
         except Problem as problem:
             result = {"error": problem.document()}
             self.failed += 1
-        results.add([(line.index, "", json_text({"item_id": line.item_id, **result}))])
+        results.add([(line.index, json_text({"item_id": line.item_id, **result}))])
         self.report("Judging", results.total, self.total)
 
 
 def _typed(name: str, value: Any) -> Any:
     """A request's other fields, which a table can hold only as text."""
     if name == "baseline_answer":
-        return None if isinstance(value, Cell) and not value else value
-    if isinstance(value, str) and not value.strip():
+        return value or None
+    if value is ABSENT or (isinstance(value, str) and (not value.strip() or value in GAP_MARKS)):
         return None
     try:
         return listed(value) if name == "ledger_tools" else amount(value)
@@ -190,7 +200,4 @@ def _earlier(job: Job, stored: list[Verdict]) -> Grading | None:
             if verdict is None or not (verdict.label or verdict.failure == "no_reference"):
                 return None
             verdicts.append(ledger.read_back(verdict, subject))
-            # A panel of one model has that model's subject, but a single vote does not stand in for it.
-            if len(job.models) > max(1, len(verdicts[-1].votes or ())):
-                return None
     return Grading(job, verdicts)

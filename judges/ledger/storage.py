@@ -36,10 +36,12 @@ class Written(NamedTuple):
     calls: Sequence[tuple[StoredItem, NewCall]] = ()
     verdicts: Sequence[tuple[StoredItem, NewVerdict]] = ()
     subjects: Sequence[SubjectKey] = ()
-    # Items that have just lost calls or verdicts, as an import was taken back.
+    # Items that have just lost calls, verdicts or labels, as an import was taken back.
     thinned: Sequence[StoredItem] = ()
     # Metrics whose scale has just changed.
     redeclared: Sequence[str] = ()
+    # The last of an import has just gone.
+    taken_back: bool = False
 
 
 # Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
@@ -96,7 +98,7 @@ def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
         for item, call in calls
     )
     stored = insert("judges_call", 'item_id, at, purpose, candidate, "case", metadata, origin_id', rows, "RETURNING id")
-    _tell_followers(Written(calls=calls))
+    tell_followers(Written(calls=calls))
     # Keys rise in the order of the rows, but RETURNING promises no order.
     return sorted(pk for (pk,) in stored)
 
@@ -124,7 +126,7 @@ def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[st
         "call_id, is_reused, decided_by, origin_id",
         (_verdict_row(item.pk, verdict) for item, verdict in verdicts),
     )
-    _tell_followers(Written(verdicts=verdicts, subjects=new))
+    tell_followers(Written(verdicts=verdicts, subjects=new))
     with counting(Totals) as totals:
         totals.add_spend(verdict for _, verdict in verdicts)
     return trust
@@ -151,7 +153,7 @@ def trust_in(subject_ids: Collection[str]) -> dict[str, Trust]:
     return {row[0]: Trust(*row[1:]) for ids in chunks(subject_ids) for row in query(sql + slots(ids), ids)}
 
 
-def _tell_followers(written: Written) -> None:
+def tell_followers(written: Written) -> None:
     """In the same transaction, so that a follower's state is never behind the ledger."""
     for follower in settings.LEDGER_FOLLOWERS:
         import_string(follower)(written)

@@ -1,12 +1,14 @@
 """The spend that each write adds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from eirel.db.sql import insert
-from judges.ledger.records import NewVerdict
+from judges.ledger.records import ABSTENTIONS, NewVerdict
 
 SPEND_COLUMNS = ("usd", "calls", "unpriced_calls", "verdicts", "abstentions", "outages")
+SPEND_OF = attrgetter("subject.id", "purpose", "at", "label", "failure", "calls", "cost_usd", "share")
 
 
 class Totals:
@@ -14,19 +16,20 @@ class Totals:
         self._by_subject: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
         self._by_day: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0] * len(SPEND_COLUMNS))
 
-    def add_spend(self, verdicts: Iterable[NewVerdict]) -> None:
-        for verdict in verdicts:
-            purpose, is_outage = str(verdict.purpose), verdict.is_outage
-            subject_total = self._by_subject[verdict.subject.id, purpose]
-            day_total = self._by_day[verdict.at.date().isoformat(), purpose]
+    def add_spend(self, verdicts: Iterable[NewVerdict], sign: int = 1) -> None:
+        alike = Counter(map(SPEND_OF, verdicts))
+        for (subject_id, purpose, at, label, failure, calls, cost_usd, share), times in alike.items():
+            count, is_outage = sign * times, failure not in ABSTENTIONS
+            subject_total = self._by_subject[subject_id, str(purpose)]
+            day_total = self._by_day[at.date().isoformat(), str(purpose)]
             # Each of a call's subjects counts the call, but the day counts it once.
-            for total, share in ((subject_total, 1), (day_total, verdict.share)):
-                total[0] += verdict.cost_usd or 0
-                total[1] += verdict.calls * share
-                total[2] += verdict.calls * share if verdict.cost_usd is None else 0
-                total[3] += bool(verdict.label)
-                total[4] += not verdict.label and not is_outage
-                total[5] += is_outage * share
+            for total, part in ((subject_total, count), (day_total, count * share)):
+                total[0] += count * (cost_usd or 0)
+                total[1] += calls * part
+                total[2] += calls * part if cost_usd is None else 0
+                total[3] += count * bool(label)
+                total[4] += count * (not label and not is_outage)
+                total[5] += is_outage * part
 
     def write(self) -> None:
         _add("judges_subjectspend", "subject_id", self._by_subject)

@@ -1,5 +1,5 @@
 from judges.models.batches import Batch, BatchItem
-from judges.models.definitions import Rubric
+from judges.models.definitions import Choice, Environment, Rubric, Version
 from judges.models.imports import Import
 from judges.models.ledger import Call, Item, Purpose, Subject, Verdict
 from judges.models.metrics import Metric
@@ -9,7 +9,9 @@ __all__ = [
     "Batch",
     "BatchItem",
     "Call",
+    "Choice",
     "DailySpend",
+    "Environment",
     "Import",
     "Item",
     "Metric",
@@ -18,4 +20,5 @@ __all__ = [
     "Subject",
     "SubjectSpend",
     "Verdict",
+    "Version",
 ]

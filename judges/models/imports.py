@@ -1,5 +1,7 @@
 from django.db import models
 
+from eirel.values.formats import counted
+
 
 class Import(models.Model):
     """One file's arrival. Its calls, verdicts and labels name it as their `origin`, so it can be taken back whole."""
@@ -19,11 +21,16 @@ class Import(models.Model):
     calls = models.BigIntegerField(default=0)
     labels = models.BigIntegerField(default=0)
     verdicts = models.BigIntegerField(default=0)
-    declared = models.JSONField(default=dict, help_text="Each metric that it declared or widened, as it was before.")
+    declared = models.JSONField(default=list, help_text="The metrics that it brought.")
     taken_back_by = models.CharField(max_length=200, blank=True)
 
     def __str__(self) -> str:
         return f"Import {self.pk} ({self.file_name})"
+
+    @property
+    def counts(self) -> str:
+        added = {"item": self.items, "call": self.calls, "label": self.labels, "verdict": self.verdicts}
+        return ", ".join(counted(count, noun) for noun, count in added.items() if count)
 
 
 def origin_field() -> "models.ForeignKey[Import | None, Import | None]":

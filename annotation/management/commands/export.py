@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.files.labels import KINDS, export
+from annotation.files.exporting import KINDS, export
 from eirel.accounts.audit import COMMAND_LINE
 from eirel.files.writing import FORMATS, format_of
 from eirel.terminal import commands

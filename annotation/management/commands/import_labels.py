@@ -1,8 +1,8 @@
-from annotation.files.labels import import_labels
-from judges.management.commands import import_verdicts
+from annotation.files.labels import LABELS
+from judges.files.arguments import ImportCommand
+from judges.files.mapping import Takes
 
 
-class Command(import_verdicts.Command):
+class Command(ImportCommand):
     help = "Imports people's labels. All of the file is stored, or none of it."
-    noun = "label"
-    importer = staticmethod(import_labels)
+    takes = Takes(kinds=(LABELS,))

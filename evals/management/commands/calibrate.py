@@ -6,8 +6,6 @@ import orjson
 from django.conf import settings
 from django.core.management import CommandError
 
-from eirel.files.reading import Row
-from eirel.files.staging import staged
 from eirel.terminal import commands
 from eirel.terminal.tables import figure, interval
 from eirel.values.formats import json_text
@@ -15,9 +13,13 @@ from eirel.values.problems import Invalid
 from evals.improving.trials import calibrate
 from judges.definitions.environment import configured
 from judges.definitions.kinds import EVAL, PAIRWISE, JudgeKind
-from judges.files.items import HEADER, ItemOptions
+from judges.files.arguments import add_reading_arguments, options_from
+from judges.files.checking import read_items
+from judges.files.mapping import Takes
+from judges.files.sources import Source
 from judges.grading.calls import find_judge
 from judges.grading.jobs import Job
+from judges.ledger.records import NewItem
 
 
 class Command(commands.Command):
@@ -25,23 +27,24 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="items, as judge reads them")
+        add_reading_arguments(parser, with_metrics=False)
         parser.add_argument("--model", type=commands.name, default=settings.JUDGE_MODEL)
         parser.add_argument("--role", type=commands.name, help="default: eval for one answer, pairwise for two")
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *_: Any, file: Path, model: str, role: str | None, json: bool, **options: Any) -> None:
         chosen = find_judge(role).kind if role else None
+        jobs: list[Job] = []
+        source = Source(file, options_from(options), Takes(items=True))
         with self.progress() as report:
-            with staged(file, HEADER, lambda row: ("", jobs_of(row, chosen, model)), report) as stage:
-                jobs = [job for chunk in stage.in_order() for _, jobs in chunk for job in jobs]
+            read_items(source, lambda item: jobs.extend(jobs_of(item, chosen, model)))
             if not jobs:
                 raise CommandError(f"{file.name} holds no items.")
             result = calibrate(jobs, report)
         self.stdout.write(json_text(result) if json else "\n".join(summary(result)))
 
 
-def jobs_of(row: Row, role: JudgeKind | None, model: str) -> list[Job]:
-    item = ItemOptions().read(row.fields).as_new()
+def jobs_of(item: NewItem, role: JudgeKind | None, model: str) -> list[Job]:
     if item.content is None:
         raise Invalid("question: is required")
     content, role = orjson.loads(item.content), role or (PAIRWISE if item.is_pair else EVAL)

@@ -6,19 +6,21 @@ from django.core.management import CommandError
 
 from eirel.terminal import commands
 from eirel.values.formats import counted
-from judges.files.items import ItemOptions
+from judges.files.arguments import FORMATS, add_reading_arguments, options_from
 from judges.files.judging import FileJudging
 from judges.grading.calls import find_judge
 from judges.provider.failures import JudgeFailure
 
 
-class Command(commands.FileCommand):
+class Command(commands.Command):
     help = "Judges a file of items. Run again, it skips what this judge version has done."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
+        parser.add_argument("file", type=Path, help=FORMATS)
+        add_reading_arguments(parser, with_metrics=False)
         parser.add_argument("--role", type=commands.name, default="eval", help="a role, or a rubric judge's name")
-        parser.add_argument("--segment", type=commands.name, help="overrides the file's")
+        parser.add_argument("--version", type=commands.name, default="", help="default: the judge's version in use")
+        parser.add_argument("--reuse", action="store_true", help="repeat a stored verdict on the same content")
         parser.add_argument("--out", type=Path, help="JSON Lines (default: standard output)")
 
     def handle(self, *_: Any, file: Path, role: str, out: Path | None, **options: Any) -> None:
@@ -26,7 +28,8 @@ class Command(commands.FileCommand):
             raise CommandError("--out would overwrite the file that is being judged.")
         try:
             with self.output(out) as stream, self.progress() as report:
-                judging = FileJudging(find_judge(role), ItemOptions(options["segment"], options["prefix"]), report)
+                judge = find_judge(role, options["version"])
+                judging = FileJudging(judge, options_from(options), report, reuse=options["reuse"])
                 judging.run(file, stream)
         except JudgeFailure as failure:
             raise CommandError(f"{failure.detail} Finished verdicts are kept: run this again to go on.") from None

@@ -1,23 +1,31 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eirel.files.reading import MAX_ROW_CHARACTERS, read_rows
+from eirel.files.lots import ABSENT, MAX_ROW_CHARACTERS
+from eirel.files.reading import read_lots
 from eirel.files.writing import FORMATS, render
 from eirel.values.problems import Invalid
-from judges.files.items import ItemOptions
+from judges.files.items import ItemRow, item_from
 from judges.files.verdicts import VerdictRow
 
-HEADER = [("item_id",), ("label",)]
+HEADER = {"item_id", "label"}
 CLEAN = "item_id,label,note\n1,correct,café\n2,wrong,\n"
 ROWS = [{"item_id": "1", "label": "correct", "note": "café"}, {"item_id": "2", "label": "wrong", "note": ""}]
 FIRST, SECOND = map(json.dumps, ROWS)
 
 
 def read(path):
-    return list(read_rows(path, HEADER))
+    return [
+        SimpleNamespace(
+            line=line, fields={name: cells[n] for name, cells in lot.columns.items() if cells[n] is not ABSENT}
+        )
+        for lot in read_lots(path, HEADER.__contains__)
+        for n, line in enumerate(lot.lines)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -55,10 +63,9 @@ REFUSED = {
     "after_replacement.csv": ("item_id,label\n1,\ufffd\n".encode() + b"2,\xe9", "line 3: .* not UTF-8"),
     "utf16.csv": (CLEAN.encode("utf-16"), "line 1: .* not UTF-8"),
     "utf16_unmarked.csv": ("item_id,label\n".encode("utf-16-le"), "line 1: .* not UTF-8"),
-    "book.xlsx": (b"PK\3\4", r"\.xlsx.*CSV UTF-8"),
+    "book.xlsx": (b"PK\3\4", r"not an \.xlsx workbook"),
     "empty.csv": ("", "line 1: the file is empty"),
     "empty.json": ("\n", "line 1: the file is empty"),
-    "no_label.csv": ("Title\nitem_id,grade\n1,correct\n", "line 2: .* named label"),
     "twice.csv": ("item_id,label,Label\n", "line 1: .* two columns named 'label'"),
     "spilled.csv": ('item_id,label,note\n1,a,"x\ny"\n2,a,fine, really\n', "line 4: has 4 cells"),
     "spilled_under_blank.csv": ("item_id,label,note,,\n1,a,fine, really,\n", "line 2: has 5 cells"),
@@ -111,7 +118,7 @@ def test_any_bytes_give_rows_or_a_refusal_with_a_line(folder, start, rest, endin
     try:
         lines = [row.line for row in read(path)]
     except Invalid as fault:
-        assert fault.detail.startswith("line ")
+        assert fault.detail.startswith(("line ", "The "))
     else:
         assert lines == sorted(lines)
 
@@ -138,7 +145,7 @@ KEYS = ["item_id", "answers", "answer_a", "bundle", "at", "conversation_recent",
 @settings(max_examples=200)
 @given(st.dictionaries(st.sampled_from([*KEYS, "cost_usd", "metric_labels", "model"]), VALUES, max_size=2))
 def test_any_values_give_a_row_or_a_refusal(fields):
-    for read_row in (ItemOptions().read, VerdictRow.read):
+    for read_row in (lambda row: item_from(vars(ItemRow.read(row))), VerdictRow.read):
         try:
             assert read_row({"item_id": "1", "question": "q", "answer": "a", "judge": "j", "label": ""} | fields)
         except Invalid as fault:

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.db import transaction
 
-from annotation.files.labels import KINDS
+from annotation.files.exporting import KINDS
 from annotation.labels.gold import GoldSet
 from annotation.models import Pool
 from eirel.files import paging

@@ -34,7 +34,7 @@ def test_answers_in_a_table(command, write, exported, columns, cells, answers):
 
 
 def test_every_fault_has_its_line_and_nothing_is_stored(write, refusal, exported):
-    table = 'question,answers,at\n"two\nlines",a,\nq,"[\'a\']",\n\nq,a,31/01/2024\nq,"unclosed\n'
+    table = 'question,answers,at\n"two\nlines",a,\nq,"[\'a\',",\n\nq,a,last week\nq,"unclosed\n'
     lines = refusal("import_items", write("a.csv", table)).split("\n")
     assert lines[0] == "a.csv was refused, and nothing was stored."
     assert [line[:15] for line in lines[1:]] == ["line 4: answers", "line 6: at: mus", "line 7: a quote"]
@@ -42,7 +42,7 @@ def test_every_fault_has_its_line_and_nothing_is_stored(write, refusal, exported
 
 
 def test_a_long_list_of_faults_is_cut(write, refusal):
-    lines = refusal("import_items", write("a.jsonl", [{"question": "q"}] * 50)).split("\n")
+    lines = refusal("import_items", write("a.jsonl", [{"question": "q", "answer": None}] * 50)).split("\n")
     assert (len(lines), lines[-1]) == (12, "There may be more.")
 
 
@@ -76,21 +76,12 @@ def test_prefix_and_segment(items, command, write, exported, refusal):
     assert "over 200 characters" in refusal("import_items", path, "--prefix", "x" * 200)
 
 
-@pytest.mark.parametrize(
-    ("column", "meant"),
-    [
-        ("reference", "expected_answer"),
-        ("Expected", "expected_answer"),
-        ("expeted_answer", "expected_answer"),
-        ("ID", "item_id"),
-        ("segments", "segment"),
-    ],
-)
-def test_a_misnamed_column_is_refused_unless_the_right_one_is_there(write, refusal, remarks, column, meant):
+@pytest.mark.parametrize(("column", "meant"), [("expeted_answer", "expected_answer"), ("Segments", "segment")])
+def test_a_misspelt_column_is_refused_unless_the_right_one_is_there(write, refusal, remarks, column, meant):
     message = refusal("import_items", write("a.csv", f"question,answer,{column}\nq,a,x\n"))
-    assert f"{column.lower()!r} would be ignored. If it is {meant}," in message
+    assert f"{column!r} would be ignored. If it is {meant}, add --map {meant}={column}." in message
     said = remarks("import_items", write("b.csv", f",question,answer,{column},{meant}\n0,q,a,x,y\n"))
-    assert said == f"Ignored columns: {column.lower()!r}.\n"
+    assert said == f"Ignored columns: {column!r}.\n"
 
 
 def test_doubtful_cells_are_kept_as_written_with_a_remark(write, remarks, exported):

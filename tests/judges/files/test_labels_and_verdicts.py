@@ -40,30 +40,30 @@ def test_verdicts_as_people_write_them(command, write, exported):
     [
         ("labels", {"item_id": "9"}, "there is no item '9'"),
         ("labels", {"item_id": "2.0"}, "there is no item '2.0'. Import or judge the item first, or check whether"),
-        ("labels", {"label": "N/A"}, "label: 'N/A' is not one of correct,"),
-        ("labels", {"label": ""}, "label: Field required"),
+        ("labels", {"label": "good"}, "label: 'good' is not one of correct,"),
         ("labels", {"item_id": "1", "label": "wrong"}, "item '1' has two labels"),
         ("labels", {"metric": "preference"}, "metric: preference is for items with two answers"),
         ("labels", {"at": "2999-01-01"}, "at: is in the future"),
-        ("labels", {"rater": "ann"}, "the column 'rater' would be ignored. If it is annotator"),
+        ("labels", {"segment": "other"}, "item '2' belongs to the segment 'default', and not to 'other'"),
         ("verdicts", {"order": "swapped"}, "order: only an item with two answers"),
         ("verdicts", {"confidence": 85}, "confidence: Input should be less than or equal to 1"),
         ("verdicts", {"cost_usd": "1,250"}, "cost_usd: 1,250 could be thousands or decimals"),
         ("verdicts", {"latency_ms": "12.000"}, "latency_ms: 12.000 could be thousands or decimals"),
-        ("verdicts", {"failure": "timeout"}, "body: a row with a failure cannot have a label"),
-        ("verdicts", {"swapped": True}, "the column 'swapped' would be ignored. If it is order"),
+        ("verdicts", {"failure": "timeout"}, "failure: a row with a failure cannot have a label"),
+        ("verdicts", {"label": "(withdrawn)"}, "label: (withdrawn) is only for people's labels"),
+        ("verdicts", {"judge": None}, "judge: is required"),
     ],
 )
 def test_one_bad_row_refuses_the_file(write, refusal, exported, kind, row, cause):
-    good = {"item_id": "1", "judge": "j", "label": "correct"}
+    good = {"item_id": "1", "label": "correct"} | ({"judge": "j"} if kind == "verdicts" else {})
     path = write("a.jsonl", [good, good | {"item_id": "2"} | row])
     assert f"line 2: {cause}" in refusal(f"import_{kind}", path)
     assert exported(kind) == []
 
 
 def test_a_verdict_without_the_label_key_is_no_abstention(write, refusal):
-    path = write("a.jsonl", [{"item_id": "1", "judge": "j", "verdict": "correct"}])
-    assert "line 1: label: is required" in refusal("import_verdicts", path)
+    path = write("a.jsonl", [{"item_id": "1", "judge": "j", key: "correct"} for key in ("label", "said")])
+    assert "line 2: label: is required" in refusal("import_verdicts", path)
 
 
 def test_faults_come_in_the_order_of_their_lines(write, refusal):
@@ -85,7 +85,7 @@ def test_a_repeat_changes_nothing_and_a_correction_keeps_the_history(command, wr
 @pytest.mark.parametrize("kind", ["labels", "verdicts"])
 def test_prefix_and_metric(command, write, exported, kind):
     command("import_items", write("a.csv", "item_id,question,answer\n1,q,a\n"), "--prefix", "b-")
-    path = write("b.csv", "item_id,judge,metric,label\n1,j,,yes\n1,j,Outcome,yes\n")
+    path = write("b.csv", "item_id,judge,annotator,metric,label\n1,j,a,,yes\n1,j,a,Outcome,yes\n")
     command(f"import_{kind}", path, "--prefix", "b-", "--metric", "retrieval_quality")
     assert set(exported(kind, "item_id", "metric", "label")) == {
         ("b-1", "retrieval_quality", "pass"),

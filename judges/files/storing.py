@@ -1,0 +1,148 @@
+"""Stores a checked file, and says what became of it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from eirel.accounts.audit import audit
+from eirel.db.bulk import BulkLoad
+from eirel.files.lots import column_name
+from eirel.files.staging import Faults, Report, unreported
+from eirel.values.formats import counted
+from eirel.values.problems import Invalid
+from judges import ledger
+from judges.files.calls import FileCall, add_calls
+from judges.files.checking import CheckedFile, checked_file
+from judges.files.items import FileItem
+from judges.files.opinions import Storing
+from judges.files.sources import Source
+from judges.ledger.imports import importing, wait_for_imports
+from judges.ledger.records import now
+from judges.ledger.storage import Written, tell_followers
+from judges.models import Import
+
+MAX_IGNORED_SHOWN = 20
+
+
+@dataclass
+class Imported:
+    file_name: str
+    # The tool whose output it is, if any.
+    tool: str
+    # Each column, and what it was read as: nothing, if it was ignored.
+    columns: list[tuple[str, str]]
+    # What was accepted, but may not be what the file's author meant.
+    remarks: list[str]
+    # Both are by noun: item, call, label and verdict. Before storing, `added` holds all that the file has.
+    added: Counter[str] = field(default_factory=Counter)
+    unchanged: Counter[str] = field(default_factory=Counter)
+    # For `take_back`. None if nothing was stored.
+    number: int | None = None
+    is_stored: bool = False
+
+    def describe(self) -> str:
+        nouns = [noun for noun in self.added if noun != "call" or self._calls_matter]
+        counts = [counted(self.added[noun], noun) for noun in nouns] or ["nothing"]
+        listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
+        if not self.is_stored:
+            return f"The file holds {listed}. Nothing was stored."
+        known = sum(self.unchanged[noun] for noun in nouns if noun != "item" or "call" not in nouns)
+        return f"Imported {listed}; {known:,} already stored."
+
+    @property
+    def _calls_matter(self) -> bool:
+        return self.added["call"] != self.added["item"] and any(use == "candidate" for _, use in self.columns)
+
+    @property
+    def surprises(self) -> list[str]:
+        """For a command that does not list every column."""
+        renamed = ", ".join(
+            f"{column!r} as {use}" for column, use in self.columns if use not in {"", "verdict", column_name(column)}
+        )
+        ignored = ", ".join(
+            [repr(column[:50]) for column, use in self.columns if not use and column != "bundle"][:MAX_IGNORED_SHOWN]
+        )
+        return [*[f"Read {renamed}."] * bool(renamed), *[f"Ignored columns: {ignored}."] * bool(ignored), *self.remarks]
+
+
+def import_source(source: Source, actor: str, report: Report = unreported, *, dry_run: bool = False) -> Imported:
+    # Rows of a half-stored file would pass for known ones, and might then be removed.
+    if not dry_run:
+        wait_for_imports()
+    with checked_file(source, report) as checked:
+        return summary_of(checked) if dry_run else store(checked, actor, report)
+
+
+def summary_of(checked: CheckedFile) -> Imported:
+    source, reading = checked.source, checked.reading
+    imported = Imported(source.path.name, source.tool.name if source.tool else "", reading.columns, checked.remarks)
+    if source.takes.items and (reading.has_text or checked.calls.total or not reading.raters):
+        imported.added["item"] = checked.items.total
+        imported.added["call"] = checked.calls.total if not reading.is_long else checked.items.total
+    for noun, shelf in checked.opinions.shelves.items():
+        if not source.takes.items or shelf.total:
+            imported.added[noun] = shelf.total
+    return imported
+
+
+def store(checked: CheckedFile, actor: str, report: Report) -> Imported:
+    imported, declarations = summary_of(checked), checked.opinions.declarations
+    with importing(imported.file_name, actor) as (record, load):
+        # Somebody may have declared one of its metrics since it was checked.
+        faults = Faults()
+        record.declared = declarations.save(faults.add)
+        faults.raise_any()
+        tell_followers(Written(redeclared=declarations.widened))
+        _Storer(checked, record, load, report).store(imported)
+        record.items, record.calls, record.labels, record.verdicts = (
+            imported.added[noun] for noun in ("item", "call", "label", "verdict")
+        )
+        for noun in imported.added.keys() - {"call"}:
+            audit(actor, f"{noun}s_imported", added=imported.added[noun], file=record.file_name)
+    imported.number, imported.is_stored = record.pk, True
+    if (more := imported.added["call"] - imported.added["item"]) > 0 and not imported._calls_matter:
+        imported.remarks.append(f"{counted(more, 'row')} repeated an item, and counted as one more call of it.")
+    return imported
+
+
+class _Storer:
+    def __init__(self, checked: CheckedFile, record: Import, load: BulkLoad, report: Report) -> None:
+        self.checked, self.record, self.load, self.report = checked, record, load, report
+        self.done = 0
+        self.total = sum(shelf.total for shelf in (checked.items, checked.calls, *checked.opinions.shelves.values()))
+
+    def store(self, imported: Imported) -> None:
+        """Each kind is stored whole before the next, as labels vouch only for the calls that came before them."""
+        checked, record = self.checked, self.record
+        added, unchanged = Counter(dict.fromkeys(imported.added, 0)), imported.unchanged
+        for rows in checked.items.groups():
+            added["item"] += self._store_items(list(map(FileItem._make, rows)))
+            self._advance(rows)
+        unchanged["item"] = checked.rows - added["item"] if not checked.reading.is_long else 0
+        for rows in checked.calls.groups():
+            new, known = add_calls(map(FileCall._make, rows), record.at, record.pk)
+            added["call"] += new
+            unchanged["call"] += known
+            self._advance(rows)
+        for kind in reversed(checked.source.takes.kinds):
+            for rows in checked.opinions.shelves[kind.noun].groups():
+                given = list(map(kind.row._make, rows))
+                items = ledger.find_items([row.item_id for row in given], lock=True)
+                if len(items) < len({row.item_id for row in given}):
+                    raise Invalid("One of its items has just been removed. Run the import again.")
+                new = kind.store(given, Storing(items, checked.opinions.declarations, now(), record.pk))
+                added[kind.noun] += new
+                unchanged[kind.noun] += len(rows) - new
+                self._advance(rows)
+        imported.added = added
+
+    def _store_items(self, items: list[FileItem]) -> int:
+        stored = ledger.store_items([item.as_new(self.record.at) for item in items])
+        for item in items:
+            if stored[item.req_id].digest != item.digest:
+                raise Invalid(f"item_id {item.req_id!r} has just been taken by other content.")
+        return len(items)
+
+    def _advance(self, rows: list[object]) -> None:
+        self.done += len(rows)
+        self.report("Storing", self.done, self.total)
+        self.load.give_way()
