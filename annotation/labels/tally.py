@@ -89,17 +89,19 @@ def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
         return {row[:2]: row[2:] for row in found}
 
     before = {place: Tally(*row) for place, row in rows("annotation_gold", TALLY).items()}
-    judged, picks = rows("annotation_entry", "has_verdict"), rows("annotation_pick", "id, state")
-    came, after = arrivals(pks), {}
-    for place, history in _histories(pks, scales, before).items():
+    entries, picks = rows("annotation_entry", "has_verdict, first_at"), rows("annotation_pick", "id, state")
+    histories, after = _histories(pks, scales, before), {}
+    came = arrivals({item for item, _ in histories.keys() - entries.keys()})
+    for place, history in histories.items():
+        has_verdict, first_at = entries.get(place) or (False, came[place[0]].first_at)
         votes = {annotator: label for annotator, label in sorted(history.latest.items()) if label != WITHDRAWN}
         after[place] = Tally(
             gold_label(history.scale, votes.values()),
             len(votes),
             place in picks or history.last_item is not None,
             json_text(votes),
-            place in judged and judged[place][0],
-            came[place[0]].first_at,
+            has_verdict,
+            first_at,
             history.labelled_at,
             history.last_item,
         )

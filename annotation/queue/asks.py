@@ -30,7 +30,7 @@ def ask(pool: Pool, items: Ints, weights: Floats, count: int) -> int:
         raise ValueError("Weights must be finite, and not negative.")
     places = population.places(items)
     summed = np.bincount(population.twins[places[places >= 0]], weights[places >= 0], len(population.contents))
-    return atomically(lambda: _ask(pool, population, summed * (population.entries.draw >= 0), count))
+    return atomically(lambda: _ask(pool, population, np.where(population.entries.draw >= 0, summed, 0.0), count))
 
 
 def ask_for_new_cases(pool: Pool, spent: Collection[str], count: int) -> int:

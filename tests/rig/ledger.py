@@ -22,12 +22,12 @@ def name(number, segment="default"):
     return f"{segment}-{number}"
 
 
-def judge(given, key=None, start=0, **fields):
+def judge(given, key=None, start=0, is_pair=False, **fields):
     """Item `start + n` gets the nth label. Returns the subject's id."""
     key = key or subject()
     records = []
     for number, label in enumerate(given, start):
-        answers = [f"answer {number}", *([f"rival {number}"] if key.metric == "preference" else [])]
+        answers = [f"answer {number}", *([f"rival {number}"] if is_pair or key.metric == "preference" else [])]
         content = {"question": f"question {number}", "answers": answers, "expected_answer": "reference"}
         item = NewItem.of(content, "any", key.segment, name(number, key.segment))
         records.append(Record(item, [NewVerdict(key, "import", label=label, **fields)]))

@@ -12,29 +12,8 @@ from annotation.queue.progress import progress_of, set_target
 from eirel.models import AuditEvent
 from judges.definitions.meanings import MEANINGS
 from judges.models import Subject
+from tests.annotation.queue.routes import CLAIM, claim, claimed, release, submit
 from tests.rig.ledger import gold_set, judge, label, name, subject, truth
-from tests.rig.service import API
-
-CLAIM = f"{API}/evals/annotation-queue/claim"
-
-
-def claim(client, k=200, strategy="starved_segments", **fields):
-    response = client.post(CLAIM, {"k": k, "strategy": strategy, **fields}, "application/json")
-    assert response.status_code == 200, response.content
-    return response.json()
-
-
-def claimed(client, *arguments, **fields):
-    return [item["req_id"] for item in claim(client, *arguments, **fields)["items"]]
-
-
-def release(client, req_ids):
-    return client.post(f"{API}/evals/annotation-queue/release", {"req_ids": req_ids}, "application/json").json()
-
-
-def submit(client, labels):
-    rows = [{"req_id": req_id, "label": word} for req_id, word in labels.items()]
-    assert client.post(f"{API}/outcomes", {"outcomes": rows}, "application/json").json()["rejected"] == []
 
 
 def expire_leases():
@@ -43,11 +22,6 @@ def expire_leases():
 
 def admitted():
     return len(GoldSet.of(Pool.objects.get()).admitted)
-
-
-@pytest.fixture
-def people(api):
-    return [api("annotator", f"person-{number}") for number in range(3)]
 
 
 @pytest.mark.parametrize("strategy", ["starved_segments", "hard_cases"])

@@ -11,13 +11,14 @@ from django.utils import timezone
 
 from annotation.labels.pools import pool_id
 from annotation.models import Pool
-from annotation.queue import leases, population
+from annotation.queue import leases, population, sweeps
 from annotation.queue.asks import ask, ask_for_new_cases, has_new_cases
 from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of, set_target
 from annotation.queue.sample import Sample
 from eirel.models import AuditEvent, User
 from judges.models import Item
 from tests.rig.ledger import gold_set, label, number_of, subject, traffic, truth, work
+from tests.rig.sampling import SITUATIONS, stated_share
 
 pytestmark = pytest.mark.django_db
 POOL = pool_id("outcome", "default")
@@ -149,6 +150,38 @@ def test_dated_labels_do_not_vouch_for_calls_after_their_date(command, tmp_path)
     (tmp_path / "labels.csv").write_text(f"item_id,label,at\n{rows}")
     command("import_labels", str(tmp_path / "labels.csv"))
     assert list(sample().chances(pks())) == [0.5] * 100 + [0] * 100
+
+
+def test_a_backdated_call_leaves_its_item_within_reach():
+    traffic(truth(100))
+    traffic(truth(100), at=weeks_ago(9))
+    label("first", truth(50))
+    assert set(sample().chances(pks())) == {0.5}
+
+
+@pytest.mark.parametrize("situation", SITUATIONS)
+def test_weighting_by_the_stated_chances_counts_the_traffic_right(situation):
+    """`bench.sampling` makes enough runs to see a bias of a few percent."""
+    assert np.mean([stated_share(SITUATIONS[situation], seed) for seed in range(12)]) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Counts the steps of SQLite's virtual machine")
+def test_the_work_of_planning_fresh_picks_does_not_grow_with_the_ledger(monkeypatch):
+    monkeypatch.setattr(sweeps, "MOST_SORTED", 50)
+
+    def steps(segment, size):
+        key, counted = subject(segment=segment), []
+        traffic(truth(size), key, at=weeks_ago(8))
+        work(right, segment=segment)
+        traffic(truth(size // 4), key, start=size)
+        traffic(truth(30), key, start=2 * size, at=weeks_ago(1))
+        connection.connection.set_progress_handler(lambda: counted.append(1), 10)
+        assert len(leases.claim(User.objects.first(), 5, "starved_segments", segment).items) == 5
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    few = steps("small", 500)
+    assert steps("large", 8000) < 2 * few
 
 
 def test_a_second_import_is_a_cohort_of_its_own():
