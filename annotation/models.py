@@ -160,6 +160,9 @@ class Sweep(models.Model):
     scope = models.TextField(help_text="JSON: the part of the pool that it walked.")
     weights = models.BinaryField(null=True, help_text="An ask's contents and their weights, as NumPy arrays.")
 
+    class Meta:
+        indexes = [models.Index(fields=["pool", "kind"], name="sweep_by_kind")]
+
     def __str__(self) -> str:
         return f"Sweep {self.pk}"
 
@@ -171,7 +174,7 @@ class Pick(models.Model):
         WAITING = "waiting"
         SKIPPED = "skipped"
         ANSWERED = "answered"
-        # Its label did not come through this pick, and so says nothing of the picks before it.
+        # It has a label from elsewhere. It counts as answered once people have got as far as it.
         FOUND = "found", "Found labelled"
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="picks", db_index=False)

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.labels.pools import Revisions
+from annotation.labels.tally import admit_found
 from annotation.models import Lease, Pick, Skip
 from eirel.db.bulk import counting
 from eirel.db.sql import atomically, take_turns
@@ -54,9 +55,12 @@ def store_skips(skips: Collection[Skip]) -> int:
     fresh = {key: each for each in skips if (key := (each.item_id, each.annotator, each.note)) not in stored}
     Skip.objects.bulk_create(fresh.values())
     waiting = Pick.objects.filter(item__in=item_pks, state=Pick.State.WAITING)
-    with counting(Revisions) as revisions:
-        revisions.note("label_revision", waiting.values_list("pool", flat=True))
+    pools = set(waiting.values_list("pool", flat=True))
     waiting.update(state=Pick.State.SKIPPED)
+    for pool in pools:
+        admit_found(pool)
+    with counting(Revisions) as revisions:
+        revisions.note("label_revision", pools)
     return len(fresh)
 
 

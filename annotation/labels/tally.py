@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
+from django.db import connection
+
 from annotation.labels.pools import Revisions, arrivals, ensure_pools, micros, new_draw, pool_id
 from annotation.models import Gold, Pick, Source
 from eirel.db.bulk import counting
@@ -13,6 +15,7 @@ from eirel.db.sql import chunks, insert, query, slots
 from eirel.values.formats import json_text
 from judges.definitions.declarations import all_scales
 from judges.definitions.scales import WITHDRAWN, Scale, number_label
+from judges.models import Item
 
 # An item's key and a pool's id.
 Place = tuple[int, int]
@@ -54,6 +57,10 @@ class History:
     last_item: int | None = None
     latest: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def votes(self) -> dict[str, str]:
+        return {annotator: label for annotator, label in sorted(self.latest.items()) if label != WITHDRAWN}
+
 
 def strict_majority(classes: Collection[str]) -> str:
     """Empty if there is none. A lone label is a majority."""
@@ -75,6 +82,34 @@ def refresh_gold(item_pks: Collection[int]) -> None:
         _refresh(pks, scales)
 
 
+def admit_found(pool: int) -> list[int]:
+    """Admits the picks that had labels already, as far as people have got. Sooner, a claim alone would admit them."""
+    found = query(
+        "SELECT item_id FROM annotation_pick WHERE pool_id = %s AND state = 'found' AND id < COALESCE("
+        "(SELECT MIN(id) FROM annotation_pick WHERE pool_id = %s AND state = 'waiting' "
+        f"AND id > {last_pick('%s', 'answered')}), id + 1)",
+        [pool] * 3,
+    )
+    item_pks = [item for (item,) in found]
+    for pks in chunks(item_pks):
+        lock_items(pks)
+        Pick.objects.filter(pool=pool, item__in=pks, state=Pick.State.FOUND).update(state=Pick.State.ANSWERED)
+        refresh_gold(pks)
+    if item_pks:
+        with counting(Revisions) as revisions:
+            revisions.note("label_revision", [pool])
+    return item_pks
+
+
+def last_pick(pool: str, state: str) -> str:
+    return f"(SELECT COALESCE(MAX(id), 0) FROM annotation_pick WHERE pool_id = {pool} AND state = '{state}')"
+
+
+def lock_items(item_pks: Collection[int]) -> None:
+    if connection.features.has_select_for_update:
+        list(Item.objects.filter(pk__in=item_pks).select_for_update(no_key=True).order_by("pk").values("pk"))
+
+
 def refresh_metric(metric: str) -> None:
     """After its scale has changed."""
     gold = Gold.objects.filter(pool__metric=metric)
@@ -91,14 +126,15 @@ def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
     before = {place: Tally(*row) for place, row in rows("annotation_gold", TALLY).items()}
     entries, picks = rows("annotation_entry", "has_verdict, first_at"), rows("annotation_pick", "id, state")
     histories, after = _histories(pks, scales, before), {}
+    states = _settle(picks, histories)
     came = arrivals({item for item, _ in histories.keys() - entries.keys()})
     for place, history in histories.items():
         has_verdict, first_at = entries.get(place) or (False, came[place[0]].first_at)
-        votes = {annotator: label for annotator, label in sorted(history.latest.items()) if label != WITHDRAWN}
+        votes = history.votes
         after[place] = Tally(
             gold_label(history.scale, votes.values()),
             len(votes),
-            place in picks or history.last_item is not None,
+            history.last_item is not None or states.get(place) == Pick.State.ANSWERED,
             json_text(votes),
             has_verdict,
             first_at,
@@ -106,7 +142,8 @@ def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
             history.last_item,
         )
     _store(before, after)
-    _settle(picks, after)
+    for pool in {place[1] for place, (_, state) in picks.items() if states[place] != state}:
+        admit_found(pool)
 
 
 def _histories(pks: list[int], scales: dict[str, Scale], known: Collection[Place]) -> dict[Place, History]:
@@ -157,13 +194,18 @@ def _store(before: dict[Place, Tally], after: dict[Place, Tally]) -> None:
         Gold.objects.filter(pool=pool, item__in=items).delete()
 
 
-def _settle(picks: dict[Place, tuple], tallies: dict[Place, Tally]) -> None:
-    moved = defaultdict(list)
-    for place, (pick, state) in picks.items():
-        tally, was_labelled = tallies.get(place, ABSENT), state in {Pick.State.ANSWERED, Pick.State.FOUND}
-        if was_labelled and not tally.voters:
-            moved[Pick.State.WAITING].append(pick)
-        elif tally.voters and not was_labelled:
-            moved[Pick.State.ANSWERED if tally.last_item is None else Pick.State.FOUND].append(pick)
+def _settle(picks: dict[Place, tuple], histories: dict[Place, History]) -> dict[Place, str]:
+    """Returns each pick's state."""
+    states, moved = {}, defaultdict(list)
+    for place, (pick, was) in picks.items():
+        history, state = histories.get(place), was
+        if not (history and history.votes):
+            state = was if was == Pick.State.SKIPPED else Pick.State.WAITING
+        elif was in {Pick.State.WAITING, Pick.State.SKIPPED}:
+            state = Pick.State.ANSWERED if history.last_item is None else Pick.State.FOUND
+        states[place] = state
+        if state != was:
+            moved[state].append(pick)
     for state, ids in moved.items():
         Pick.objects.filter(id__in=ids).update(state=state)
+    return states

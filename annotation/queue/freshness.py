@@ -55,7 +55,7 @@ def _count(pool_id: int, start: int, end: int, most: int, *, admitted_only: bool
         f"AND first_at < %s AND is_sampled AND voters > 0 {counts} LIMIT {most}) labelled) + "
         "(SELECT COUNT(*) FROM annotation_pick pick CROSS JOIN annotation_sweep sweep "
         "CROSS JOIN annotation_entry entry "
-        "WHERE pick.pool_id = %s AND first_at >= %s AND first_at < %s AND state IN ('waiting', 'skipped') "
+        "WHERE pick.pool_id = %s AND first_at >= %s AND first_at < %s AND state IN ('waiting', 'skipped', 'found') "
         "AND sweep.id = sweep_id AND kind = 'fresh' AND entry.item_id = pick.item_id AND entry.pool_id = pick.pool_id)",
         [pool_id, start, end] * 2,
     )

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from annotation.floors import Floors
 from annotation.labels.pools import micros
+from annotation.labels.tally import last_pick
 from annotation.models import Gold, Progress
 from annotation.queue import sweeps
 from annotation.queue.freshness import fresh_plans, this_week
@@ -20,16 +21,20 @@ DEFAULT_TARGET = Floors.judge_validation_min_n
 MAX_AUTOMATIC_TARGET = 300
 TARGET_STEP = 50
 
-_PICKS = "SELECT COUNT(*) FROM annotation_pick pick WHERE pick.pool_id = pool.id AND state ="
-_LAST_ANSWERED = sweeps.last_pick("pool.id", "answered")
-_WAITING = f"{_PICKS} 'waiting' AND id > {_LAST_ANSWERED} AND (SELECT kind FROM annotation_sweep WHERE id = sweep_id)"
+_PICKS = "SELECT COUNT(*) FROM annotation_pick pick WHERE pick.pool_id = pool.id AND state"
+_LAST_ANSWERED = last_pick("pool.id", "answered")
+_WAITING = (
+    "SELECT COALESCE(SUM((SELECT COUNT(*) FROM annotation_pick WHERE sweep_id = sweep.id AND state = 'waiting' "
+    f"AND id > {_LAST_ANSWERED})), 0) FROM annotation_sweep sweep WHERE sweep.pool_id = pool.id AND kind"
+)
 # Every claim reads this, in one statement for all its pools.
 _PROGRESS = f"""
     SELECT pool.id, metric, segment, COALESCE(target, {DEFAULT_TARGET}), admitted, overlap, ties,
         admitted > 0 OR EXISTS (SELECT 1 FROM annotation_membership own CROSS JOIN judges_subjectspend spend
             WHERE own.pool_id = pool.id AND spend.subject_id = own.subject_id AND verdicts > 0 LIMIT 1 OFFSET 0),
-        labelled, ({_WAITING} IN ('fresh', 'heavy')), ({_WAITING} = 'ask'),
-        ({_PICKS} 'skipped') + ({_PICKS} 'waiting' AND id < {_LAST_ANSWERED}), ({_PICKS} 'waiting'), since,
+        labelled, CAST(({_WAITING} IN ('fresh', 'heavy')) AS INTEGER), CAST(({_WAITING} = 'ask') AS INTEGER),
+        ({_PICKS} = 'skipped') + ({_PICKS} = 'waiting' AND id < {_LAST_ANSWERED}),
+        ({_PICKS} IN ('waiting', 'found')), since,
         label_revision, traffic_revision, given_revision, planned_for
     FROM annotation_pool pool LEFT JOIN annotation_progress ON pool_id = pool.id"""
 
@@ -52,7 +57,7 @@ class PoolProgress(NamedTuple):
     asked: int = 0
     # Picks that were skipped or passed over.
     missing: int = 0
-    # Picks that are neither labelled nor skipped.
+    # Picks that are neither answered nor skipped.
     waiting: int = 0
     since: int | None = None
     # Second labels that are due on the items from `since` on.

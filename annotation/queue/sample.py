@@ -17,8 +17,6 @@ from annotation.queue.freshness import HEAVY_SHARE
 from annotation.queue.parts import Flags, Floats, Frame, Ints, week_of
 from annotation.queue.population import Population, population_of
 
-LABELLED = {Pick.State.ANSWERED, Pick.State.FOUND}
-
 
 class Sampled(NamedTuple):
     item: int
@@ -65,8 +63,6 @@ class Sample:
         rows = Pick.objects.filter(pool=pool).order_by("id")
         picks = [Picked(*row) for row in rows.values_list("item", "state", "sweep", "threshold", "item__case")]
         end = max((at + 1 for at, pick in enumerate(picks) if pick.state == Pick.State.ANSWERED), default=0)
-        while end < len(picks) and picks[end].state in LABELLED:
-            end += 1
         gold = Gold.objects.filter(pool=pool, is_sampled=True, voters__gt=0)
         labels = {item: (at, bool(last)) for item, at, last in gold.values_list("item", "labelled_at", "last_item")}
         skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
@@ -75,7 +71,7 @@ class Sample:
 
     @cached_property
     def gold(self) -> GoldSet:
-        """Beyond `labelled`, it holds items that no judge has seen, and those that only a claim has reached."""
+        """Beyond `labelled`, it holds items that no judge has seen."""
         return GoldSet.of(self.pool)
 
     @cached_property

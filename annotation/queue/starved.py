@@ -1,5 +1,6 @@
 """The `starved_segments` strategy: the fair sample, from the pool that has the fewest labels."""
 
+from annotation.labels.tally import last_pick
 from annotation.queue import sweeps
 from annotation.queue.offers import Offers, can_be_shown, may_have
 from annotation.queue.progress import PoolProgress, progress_of
@@ -9,7 +10,8 @@ IS_TIE = "majority = '' AND voters > 1"
 IS_LONE = "voters = 1"
 _KIND = "(SELECT kind FROM annotation_sweep WHERE id = sweep_id)"
 IS_ASKED = f"{_KIND} = 'ask'"
-IS_WANTED_PAST_TARGET = f"(id < {sweeps.last_pick('pick.pool_id', 'answered')} OR {_KIND} NOT IN {sweeps.FOR_TARGET})"
+IS_NEWEST = "id >= (SELECT MIN(id) FROM annotation_pick WHERE sweep_id = (SELECT MAX(id) FROM annotation_sweep))"
+IS_WANTED_PAST_TARGET = f"(id < {last_pick('pick.pool_id', 'answered')} OR {_KIND} NOT IN {sweeps.FOR_TARGET})"
 
 
 def offer_starved(offers: Offers, segment: str | None) -> None:
@@ -62,10 +64,10 @@ def _offer_for_target(offers: Offers, pool: PoolProgress, reason: str) -> None:
         plan = _plan(pool, waiting, min(count, short))
         if not plan.picks:
             return
-        found = sweeps.store(pool.pool_id, plan)
-        offers.fill(_picked(offers, pool, "waiting"), reason)
-        # A label that was not drawn at random gets a second opinion as it enters the sample.
-        for pks in chunks(found):
+        admitted = sweeps.store(pool.pool_id, plan)
+        offers.fill(_picked(offers, pool, "waiting", IS_NEWEST), reason)
+        # Those that were labelled already can take a second opinion.
+        for pks in chunks(admitted):
             offers.fill(_labelled(offers, pool, f"item_id IN ({','.join(map(str, pks))})"), reason)
         waiting, count = waiting + len(plan.picks), 2 * count
 

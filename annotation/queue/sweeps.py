@@ -14,18 +14,16 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.labels.pools import DRAWS
-from annotation.labels.tally import refresh_gold
+from annotation.labels.tally import admit_found, last_pick, lock_items
 from annotation.models import Pick, Sweep
 from annotation.queue.parts import ENTRY_COLUMNS, Part
 from eirel.db.sql import chunks, insert, query, slots, sql_time
-from judges.models import Item
 
 # Certification needs 20, and skips and abstentions take some.
 CASES_TO_SPREAD_OVER = 30
 MOST_KEYS_FOR_CASES = 2048
 # A stretch of time with fewer entries is sorted. In a larger one, a walk by key soon meets enough of them.
 MOST_SORTED = 2000
-MOST_DROPPED = 1000
 # Picks of these kinds are wanted only while the label target is.
 FOR_TARGET = (Sweep.Kind.TARGET.value, Sweep.Kind.CASES.value)
 HORIZON = "(SELECT COALESCE(MAX(id), 0) FROM annotation_entry), (SELECT COALESCE(MAX(id), 0) FROM judges_call)"
@@ -54,10 +52,6 @@ def by_index(index: str) -> str:
 
 def is_held(item: str) -> str:
     return f"EXISTS (SELECT 1 FROM annotation_lease WHERE item_id = {item} AND expires_at > %s LIMIT 1 OFFSET 0)"
-
-
-def last_pick(pool: str, state: str) -> str:
-    return f"(SELECT COALESCE(MAX(id), 0) FROM annotation_pick WHERE pool_id = {pool} AND state = '{state}')"
 
 
 def with_thresholds(keys: Sequence[tuple[int, float]], count: int, end: float = 1.0) -> list[tuple[int, float]]:
@@ -125,7 +119,7 @@ def plan_cases(pool_id: int, count: int) -> Plan:
 
 
 def store(pool_id: int, plan: Plan) -> list[int]:
-    """Returns the picks that had labels already, which it admits. The caller holds the claim's lock."""
+    """Returns the labelled items that it admits. The caller holds the claim's lock."""
     if not plan.picks:
         return []
     ((sweep,),) = query(
@@ -134,38 +128,38 @@ def store(pool_id: int, plan: Plan) -> list[int]:
         [pool_id, plan.kind.value, sql_time(timezone.now()), plan.part.text, plan.weights],
     )
     items = [item for item, _ in plan.picks]
-    if connection.features.has_select_for_update:
-        # A label that arrives now then either sees its pick or is seen.
-        for pks in chunks(sorted(items)):
-            list(Item.objects.filter(pk__in=pks).select_for_update(no_key=True).order_by("pk").values("pk"))
+    # A label that arrives now then either sees its pick or is seen.
+    for pks in chunks(sorted(items)):
+        lock_items(pks)
     sql = "SELECT item_id FROM annotation_gold WHERE voters > 0 AND pool_id = %s AND item_id IN "
     found = {item for pks in chunks(items) for (item,) in query(sql + slots(pks), [pool_id, *pks])}
     states = {False: Pick.State.WAITING.value, True: Pick.State.FOUND.value}
     rows = ((item, pool_id, sweep, threshold, states[item in found]) for item, threshold in plan.picks)
     insert("annotation_pick", "item_id, pool_id, sweep_id, threshold, state", rows)
-    if found:
-        refresh_gold(found)
-    return [item for item in items if item in found]
+    return admit_found(pool_id) if found else []
 
 
 def drop_unused(pool_id: int, now: str, kinds: Collection[str] = FOR_TARGET, *, if_stale: bool = False) -> int:
     """Takes back the picks at the end of the line that nobody holds or has answered. Nothing rests on them."""
-    later = " AND ".join(f"pick.id > {last_pick('pick.pool_id', state)}" for state in ("answered", "found", "skipped"))
-    rows = query(
-        f"SELECT pick.id, sweep_id, kind, {is_held('pick.item_id')}, (last_entry, last_call) = ({HORIZON}) "
-        "FROM annotation_pick pick JOIN annotation_sweep sweep ON sweep.id = sweep_id "
-        f"WHERE pick.pool_id = %s AND state = 'waiting' AND {later} ORDER BY pick.id DESC LIMIT {MOST_DROPPED}",
-        [now, pool_id],
-    )
-    unused = list(takewhile(lambda row: row[2] in kinds and not row[3] and not (if_stale and row[4]), rows))
-    if unused:
-        query(
-            "DELETE FROM annotation_pick WHERE pool_id = %s AND state = 'waiting' AND id >= %s",
-            [pool_id, unused[-1][0]],
+    later = f"pick.id > {last_pick('%s', 'answered')} AND pick.id > {last_pick('%s', 'skipped')}"
+    dropped, size = 0, 8
+    while True:
+        rows = query(
+            f"SELECT pick.id, sweep_id, kind, {is_held('pick.item_id')}, (last_entry, last_call) = ({HORIZON}) "
+            "FROM annotation_pick pick JOIN annotation_sweep sweep ON sweep.id = sweep_id "
+            f"WHERE pick.pool_id = %s AND state = 'waiting' AND {later} ORDER BY pick.id DESC LIMIT {size}",
+            [now, *[pool_id] * 3],
         )
-        query(
-            "DELETE FROM annotation_sweep WHERE pool_id = %s AND id >= %s "
-            "AND NOT EXISTS (SELECT 1 FROM annotation_pick WHERE sweep_id = annotation_sweep.id)",
-            [pool_id, unused[-1][1]],
-        )
-    return len(unused) + (drop_unused(pool_id, now, kinds, if_stale=if_stale) if len(unused) == MOST_DROPPED else 0)
+        unused = list(takewhile(lambda row: row[2] in kinds and not row[3] and not (if_stale and row[4]), rows))
+        if unused:
+            pick, sweep = unused[-1][:2]
+            open_picks = "pool_id = %s AND state IN ('waiting', 'found') AND id >= %s"
+            dropped += len(query(f"DELETE FROM annotation_pick WHERE {open_picks} RETURNING id", [pool_id, pick]))
+            query(
+                "DELETE FROM annotation_sweep WHERE pool_id = %s AND id >= %s "
+                "AND NOT EXISTS (SELECT 1 FROM annotation_pick WHERE sweep_id = annotation_sweep.id)",
+                [pool_id, sweep],
+            )
+        if len(unused) < size:
+            return dropped
+        size *= 8

@@ -79,18 +79,19 @@ def test_an_annotator_cannot_choose_the_gold_set(people):
         submit(person, {name(number): "correct" for number in range(0, 400, 2)})
     assert (Label.objects.filter(source="volunteered").count(), sample().gold.items) == (400, [])
     offered = claimed(people[0], 100)
-    assert 10 < len(sample().gold.items) < 50
-    assert len(sample().labelled) < 3
+    assert len(sample().gold.items) < 3
     assert sample().missing == []
     submit(people[0], dict.fromkeys(offered, "wrong"))
-    assert len(sample().labelled) == len(sample().gold.items)
+    assert len(sample().labelled) == len(sample().gold.items) > 110
 
 
 def test_an_admins_token_that_can_only_label_is_an_annotators(api, client):
     judge(truth(2))
-    token = issue_token(User.objects.create(username="boss", role="admin"), "admin", ["quality:write"])
+    token = issue_token(User.objects.create(username="boss", role="admin"), "admin", ["quality:write"], actor="test")
     rows = [{"req_id": name(0), "label": "wrong"}, {"req_id": name(1), "label": "wrong", "annotator": "other"}]
-    receipt = client.post(f"{API}/outcomes", {"outcomes": rows}, "application/json", HTTP_AUTHORIZATION=f"Bearer {token}")
+    receipt = client.post(
+        f"{API}/outcomes", {"outcomes": rows}, "application/json", HTTP_AUTHORIZATION=f"Bearer {token}"
+    )
     assert ([row["index"] for row in receipt.json()["rejected"]], sample().gold.items) == ([1], [])
     submit(api(), {name(1): "wrong"})
     assert [item.req_id for item in sample().gold.items] == [name(1)]
