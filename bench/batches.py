@@ -8,10 +8,10 @@ from bench.datasets import write_items
 from bench.load import judge_body, run_load
 from bench.measures import median_ms, seconds_of, show, time_command
 from bench.stand_in import ENV, URL, stand_in
-from tests.rig.servers import wait_for
 from tests.rig.service import Service
 
 BATCHES = "/v1/judge/batches"
+CONCURRENCY = 256
 
 
 def submit(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
@@ -26,7 +26,9 @@ def submit(service: Service, count: int, role: str = "eval") -> tuple[float, str
 def run_batch(service: Service, count: int, role: str = "eval") -> tuple[float, str]:
     """Returns the items a second, and the batch's path."""
     started, batch = submit(service, count, role)
-    status = wait_for(lambda: (now := service.get(batch))["status"] == "done" and now, 600, "the batch")
+    while (status := service.get(batch))["status"] in {"queued", "running"} and time.perf_counter() < started + 600:
+        # Looking takes the processor from the batch, so it is done often only near the end.
+        time.sleep(0.005 if count - status["done"] <= CONCURRENCY else 0.05)
     if status["done"] != count:
         raise SystemExit(f"The batch lost items: {status}")
     return count / (time.perf_counter() - started), batch
@@ -38,7 +40,7 @@ def run(folder: Path, peer: str | None) -> None:
             service.serve()
             service.wait_until_ready()
             run_batch(service, 1)
-            bare = run_load(f"{URL}/chat/completions", judge_body("eval"), 256, calls=2000).rate
+            bare = run_load(f"{URL}/chat/completions", judge_body("eval"), CONCURRENCY, calls=2000).rate
             steady, _ = run_batch(service, 2000)
             show("batch of 2,000, 1 s provider", steady, "/s", f"{steady / bare:.0%} of a bare client's {bare:.0f}")
         with stand_in(delay=1, refused_share=0.1):

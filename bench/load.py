@@ -47,8 +47,13 @@ def judge_body(route: str, size: int = 2048) -> Callable[[], bytes]:
     return lambda: template.replace(b"@", b"%d %b" % (number := next(_numbers), texts[number % 64]))
 
 
-def run_load(url: str, body: Callable[[], bytes], callers: int, *, seconds: float = 600, calls: int = 10**7) -> Load:
-    """Each caller sends its next request when it has an answer. It stops at either bound."""
+def run_load(
+    url: str, body: Callable[[], bytes], callers: int, *, seconds: float = 600, calls: int = 10**7, plain: bool = False
+) -> Load:
+    """Each caller sends its next request when it has an answer. It stops at either bound.
+
+    A plain one runs on asyncio's own loop, and writes and parses its JSON for each call.
+    """
     address, load, remaining = urlsplit(url), Load(), iter(range(calls))
     if address.hostname not in {"127.0.0.1", "localhost"}:
         raise SystemExit("The benchmark sends load to loopback only.")
@@ -57,11 +62,12 @@ def run_load(url: str, body: Callable[[], bytes], callers: int, *, seconds: floa
     async def caller(until: float) -> None:
         reader, writer = await asyncio.open_connection(address.hostname, address.port)
         while time.perf_counter() < until and next(remaining, None) is not None:
-            content, sent = body(), time.perf_counter()
+            content, sent = json.dumps(json.loads(body())).encode() if plain else body(), time.perf_counter()
             writer.write(b"%bContent-Length: %d\r\n\r\n%b" % (head, len(content), content))
             headers = await reader.readuntil(b"\r\n\r\n")
             answer = await reader.readexactly(int(length[1]) if (length := LENGTH.search(headers)) else 0)
-            if headers.startswith(b"HTTP/1.1 200") and b'"req_id":null' not in answer:
+            is_stored = json.loads(answer).get("req_id", True) if plain else b'"req_id":null' not in answer
+            if headers.startswith(b"HTTP/1.1 200") and is_stored:
                 load.latencies.append(time.perf_counter() - sent)
             else:
                 load.errors += 1
@@ -73,5 +79,5 @@ def run_load(url: str, body: Callable[[], bytes], callers: int, *, seconds: floa
             await asyncio.gather(*(caller(started + seconds) for _ in range(callers)))
         load.seconds = time.perf_counter() - started
 
-    uvloop.run(all_callers())
+    (asyncio if plain else uvloop).run(all_callers())
     return load

@@ -16,11 +16,15 @@ OURS_ALONE = {"task", "rubric/done"}
 def run(folder: Path, peer: str | None) -> None:
     with Service(folder, **ENV) as service:
 
-        def beside(name: str, route: str, callers: int, figure: Callable[[Load], float], size: int = 2048) -> None:
+        def beside(
+            name: str, route: str, callers: int, figure: Callable[[Load], float], size: int = 2048, plain: bool = False
+        ) -> None:
             loads = []
             for url in filter(None, [service.url, None if route in OURS_ALONE else peer]):
                 run_load(f"{url}/v1/judge/{route}", judge_body(route, size), min(callers, 8), seconds=1)
-                loads.append(run_load(f"{url}/v1/judge/{route}", judge_body(route, size), callers, seconds=SECONDS))
+                loads.append(
+                    run_load(f"{url}/v1/judge/{route}", judge_body(route, size), callers, seconds=SECONDS, plain=plain)
+                )
             ours, *theirs = map(figure, loads)
             remarks = [
                 f"peer {other:,.1f}: {ours / other if figure is rate else other / ours:.1f} times" for other in theirs
@@ -38,6 +42,8 @@ def run(folder: Path, peer: str | None) -> None:
             beside("eval, one caller, median", "eval", 1, latency)
             for route in ("eval", "eval/composite"):
                 beside(f"{route}, 100 KB answers, 64 callers", route, 64, rate, 100_000)
+        with stand_in(plain=True):
+            beside("eval, 64 callers, plain asyncio generator and stand-in", "eval", 64, rate, plain=True)
         with stand_in(delay=1):
             service.server.terminate()
             show("serve answers after a restart", seconds_of(service.serve), "s")

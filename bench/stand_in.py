@@ -1,11 +1,15 @@
 """The provider stand-in, in a process of its own."""
 
+import asyncio
+import json
 import multiprocessing
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 
+from bench.load import LENGTH
 from tests.rig.provider import MODEL, Provider, error, verdict
 from tests.rig.servers import is_listening, wait_for
 
@@ -21,11 +25,31 @@ def _serve(delay: float, refused_share: float) -> None:
     time.sleep(3600)
 
 
+def _serve_plainly() -> None:
+    """As anyone would write one: asyncio's own loop and streams, with JSON read and written for each call."""
+
+    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError):
+            while head := await reader.readuntil(b"\r\n\r\n"):
+                if length := LENGTH.search(head):
+                    json.loads(await reader.readexactly(int(length[1])) or "null")
+                writer.write(verdict().encoded)
+                await writer.drain()
+        writer.close()
+
+    async def serve() -> None:
+        async with await asyncio.start_server(answer, "127.0.0.1", PORT, backlog=4096):
+            await asyncio.sleep(3600)
+
+    asyncio.run(serve())
+
+
 @contextmanager
-def stand_in(delay: float = 0, refused_share: float = 0) -> Iterator[None]:
+def stand_in(delay: float = 0, refused_share: float = 0, *, plain: bool = False) -> Iterator[None]:
     if is_listening(PORT):
         raise SystemExit(f"The provider stand-in needs port {PORT}.")
-    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(delay, refused_share), daemon=True)
+    serve = _serve_plainly if plain else partial(_serve, delay, refused_share)
+    process = multiprocessing.get_context("spawn").Process(target=serve, daemon=True)
     process.start()
     try:
         wait_for(lambda: is_listening(PORT), what="the stand-in")

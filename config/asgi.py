@@ -4,6 +4,10 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
 
 from django.core.wsgi import get_wsgi_application
 
+from eirel.runtime.interpreter import import_without
+
+# They take 14 MB, for parts of DRF that we do not use.
+import_without("rest_framework.compat", ["django.contrib.postgres", "pygments", "requests"])
 ordinary_django = get_wsgi_application()
 
 from eirel.web.bodies import MEGABYTE  # noqa: E402

@@ -2,6 +2,19 @@
 
 import gc
 import sys
+from collections.abc import Iterable
+from importlib import import_module
+
+
+def import_without(module: str, extras: Iterable[str]) -> None:
+    """Imports a module that would load any of these that it finds. Whoever needs one can still import it."""
+    hidden = [name for name in extras if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module(module)
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def tune_interpreter() -> None:

@@ -100,7 +100,8 @@ def _checked(judge: Judge, position: int, item: Any, reuse: bool) -> tuple[int, 
         read.checked_parts(judge.asked_by(read).versions)
     except Invalid as fault:
         raise Invalid(f"items.{position}.{fault.detail}") from None
-    kept = ({"reuse": True} if reuse else {}) | read.model_dump(exclude_unset=True)
+    kept: dict[str, Any] = {"reuse": True} if reuse else {}
+    kept |= read.model_dump(exclude_unset=True)
     kept["bundle"] |= dict.fromkeys(unknown_keys(item), True)
     request = json_text(kept)
     if len(request.encode()) > MAX_ITEM_BYTES:

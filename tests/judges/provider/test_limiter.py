@@ -8,7 +8,7 @@ import pytest
 
 from eirel.runtime.event_loop import run_on_loop
 from judges.grading.background import grade_all
-from judges.grading.calls import BUILT_IN_JUDGES
+from judges.grading.calls import configured_judge
 from judges.provider import asking
 from judges.provider.limiter import Limiter
 from judges.provider.stagger import Stagger
@@ -17,7 +17,7 @@ from tests.rig.service import eval_request
 
 
 def jobs(count):
-    return [BUILT_IN_JUDGES["eval"].call(eval_request(f"answer {number}"), "batch").jobs[0] for number in range(count)]
+    return [configured_judge("eval").call(eval_request(f"answer {number}"), "batch").jobs[0] for number in range(count)]
 
 
 def limit():
@@ -89,7 +89,7 @@ def test_a_full_queue_answers_503_at_once(local_provider, settings, monkeypatch)
     local_provider.respond = lambda _: verdict(delay=0.1)
 
     async def crowd():
-        calls = (BUILT_IN_JUDGES["eval"].call(eval_request(), "live") for _ in range(8))
+        calls = (configured_judge("eval").call(eval_request(), "live") for _ in range(8))
         return await asyncio.gather(*(call.grade(asking.TimeLimit.for_live_call()) for call in calls))
 
     failures = [grading.failure for (grading,) in run_on_loop(crowd()) if grading.failure]
