@@ -27,15 +27,6 @@ class Request(httpx2.Request):
             self.fields = {name: value for name, value in built.headers.items() if name not in AIOHTTP_WRITES}
 
 
-class Response(httpx2.Response):
-    """One that has been read. Given the content, httpx would stream it through its decoders once more."""
-
-    def __init__(self, status: int, retry_after: str, content: bytes, request: Request) -> None:
-        headers = {"retry-after": retry_after} if retry_after and retry_after.isascii() else None
-        super().__init__(status, headers=headers, stream=httpx2.ByteStream(content), request=request)
-        self._content, self.is_closed = content, True
-
-
 class Transport(httpx2.AsyncClient):
     """For one host. It honours the usual proxy and certificate variables, and sets no deadline but on connecting."""
 
@@ -56,7 +47,10 @@ class Transport(httpx2.AsyncClient):
         assert isinstance(request, Request)
         exchange = self._session.request(request.method, request.address, headers=request.fields, data=request.body)
         async with exchange as response:
-            return Response(response.status, response.headers.get("retry-after", ""), await response.read(), request)
+            body = await response.read()
+        wait = response.headers.get("retry-after", "")
+        headers = {"retry-after": wait} if wait and wait.isascii() else None
+        return httpx2.Response(response.status, headers=headers, content=body, request=request)
 
     async def aclose(self) -> None:
         await self._session.close()
