@@ -11,6 +11,7 @@ SCHEDULE = {
     "eirel.heartbeat": settings.HEARTBEAT_SECONDS,
     "evals.deliver_webhooks": settings.HEARTBEAT_SECONDS,
     "evals.tick": settings.VALIDATE_EVERY_SECONDS,
+    "eirel.tidy_up": 3600,
     "annotation.apply_retention": 3600,
 }
 

@@ -7,6 +7,7 @@ from django.db import Error, close_old_connections
 
 from eirel.db import heartbeats
 from eirel.db.group_writer import forget_old_writers
+from eirel.files.uploads import forget_old_uploads
 from eirel.runtime.wakeups import shutting_down
 
 
@@ -14,7 +15,12 @@ from eirel.runtime.wakeups import shutting_down
 def heartbeat() -> None:
     """Beat sends it and a worker runs it, so it shows that both are alive."""
     heartbeats.beat(heartbeats.WORKER)
+
+
+@shared_task(name="eirel.tidy_up")
+def tidy_up() -> None:
     forget_old_writers()
+    forget_old_uploads()
 
 
 @task_prerun.connect

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from eirel.db.group_writer import GroupWriter
 from eirel.models import AuditEvent, WriterProgress
-from eirel.tasks import heartbeat
+from eirel.tasks import tidy_up
 from tests.rig.service import POSTGRES_URL
 
 ON_A_SERVER = pytest.mark.skipif(not POSTGRES_URL, reason="SQLite has no connection to lose")
@@ -40,5 +40,5 @@ def test_a_group_is_stored_once_wherever_its_connection_is_lost(transactional_db
 def test_writers_long_gone_are_forgotten(db):
     for name, days in (("recent", 31), ("long gone", 366)):
         WriterProgress.objects.create(name=name, stored=1, stored_before=0, at=timezone.now() - timedelta(days))
-    heartbeat()
+    tidy_up()
     assert WriterProgress.objects.get().name == "recent"
