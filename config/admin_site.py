@@ -22,6 +22,7 @@ PAGES = "evals.console.urls.PAGES"
 UNUSED_ROUTES = {"index", "autocomplete", "view_on_site"}
 MENU = {
     "": {"Overview": "index", "Judges": "subjects"},
+    "Decide": {"Leaderboard": "leaderboard", "Comparison": "comparison", "Trend": "trend"},
     "Ledger": {
         "Items": "judges_item_changelist",
         "Verdicts": "judges_verdict_changelist",

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 from annotation.labels.gold import labels_of_unknown_order
 from evals.console import plots
 from evals.console.pages import show
-from evals.console.rows import subject_rows
+from evals.console.rows import Row, subject_rows
 from evals.decisions import estimates
+from evals.decisions.study import Study
 from evals.validation import findings, readings, runs
-from evals.validation.evidence import Evidence
 from evals.validation.findings import Findings
 from evals.validation.readings import Reading
 from evals.validation.records import read_record
@@ -39,29 +39,37 @@ class Floor(NamedTuple):
 def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
     (row,), damage = subject_rows(subject)
-    found, reading = findings.of(subject), row.reading
+    anchor = row.reading["anchor"]
     return show(
         request,
         "subject",
+        **cards_of(Study(subject), row),
         title=subject.judge_id,
-        subject=subject,
-        row=row,
-        reading=reading,
         damage=damage,
         is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
-        floors=floors(reading, found),
-        found=found,
         version=version_of(subject),
-        set_aside=labels_of_unknown_order(subject.membership.pool) if found["is_pairwise"] else 0,
-        matrix=matrix(found),
-        disagreement_count=sum(found["disagreements"].values()),
+        set_aside=labels_of_unknown_order(subject.membership.pool),
         history=plots.kappa_history(latest_runs(subject), settings.FLOORS.judge_kappa_floor),
-        risk=plots.risk_and_coverage(found["risk_curve"], reading["selective_risk"] or {}, settings.MAX_RISK),
-        max_risk=settings.MAX_RISK,
-        estimate=estimates.estimate(Evidence.of(subject)),
-        traffic=traffic_shares(reading["anchor"]) if reading["anchor"] else [],
+        traffic=traffic_shares(anchor) if anchor else [],
         events=subject.events.order_by("-id")[:EVENTS_SHOWN],
     )
+
+
+def cards_of(study: Study, row: Row) -> dict[str, Any]:
+    """What a judge's page and a report both show."""
+    found, reading = findings.of(study.subject), row.reading
+    return {
+        "subject": study.subject,
+        "row": row,
+        "reading": reading,
+        "found": found,
+        "floors": floors(reading, found),
+        "matrix": matrix(found),
+        "disagreement_count": sum(found["disagreements"].values()),
+        "risk": plots.risk_and_coverage(found["risk_curve"], reading["selective_risk"] or {}, settings.MAX_RISK),
+        "max_risk": settings.MAX_RISK,
+        "estimate": estimates.estimate(study),
+    }
 
 
 def floors(reading: Reading, found: Findings) -> list[Floor]:

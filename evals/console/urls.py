@@ -5,7 +5,7 @@ from typing import Any
 
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from evals.console import annotators, files, mistakes, overview, subject
+from evals.console import annotators, decisions, files, mistakes, overview, subject
 from judges.admin import versions
 
 PAGES: list[tuple[str, Callable[..., Any], str]] = [
@@ -16,6 +16,10 @@ PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("subjects/<slug:subject_id>/disagreements/", mistakes.disagreements_page, "disagreements"),
     ("subjects/<slug:subject_id>/anchors/", mistakes.anchors_page, "anchors"),
     ("subjects/<slug:subject_id>/unseal/", mistakes.unseal, "unseal"),
+    ("leaderboard/", decisions.leaderboard_page, "leaderboard"),
+    ("leaderboard/ask/", decisions.ask_for_labels, "ask_for_labels"),
+    ("comparison/", decisions.comparison_page, "comparison"),
+    ("trend/", decisions.trend_page, "trend"),
     ("versions/", versions.versions_page, "versions"),
     ("versions/<slug:version_id>/", versions.version_page, "version"),
     ("versions/<slug:version_id>/use/", versions.use_version, "use_version"),
