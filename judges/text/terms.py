@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from ftfy import fix_encoding
 
@@ -109,18 +109,13 @@ _STOPS = frozenset(".;!?\n")
 _ABBREVIATIONS = word_set("dr mr mrs ms st mt jr sr vs prof")
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     written: str
     key: str  # what is compared: a stem, or a number's digits
     value: float | None
     sentence: int
     clause: int
-
-    @property
-    def is_content(self) -> bool:
-        is_acronym = len(self.written) > 1 and self.written.isupper()
-        return is_acronym or self.value is not None or self.written.lower() not in FUNCTION_WORDS
+    is_content: bool = True
 
     @property
     def is_capitalised(self) -> bool:
@@ -155,7 +150,8 @@ def split_terms(text: str) -> list[Term]:
             key = digits if is_long else number_key(value)
             terms.append(Term(" ".join(written[index:end]), key, value, sentence, clause))
         else:
-            terms.append(Term(written[index], stem(token), None, sentence, clause))
+            is_content = token not in FUNCTION_WORDS or (len(token) > 1 and written[index].isupper())
+            terms.append(Term(written[index], stem(token), None, sentence, clause, is_content))
         index = end
     return terms
 

@@ -12,39 +12,40 @@ from judges.embedded.prose.reading import Match, Reading
 from judges.text.terms import word_set
 
 MATCH_WEIGHTS = {
-    "base": 2.8,
-    "score": 0.36,
-    "is_whole": 1.86,
-    "extra_words": -0.16,
-    "other_figures": 0.09,
-    "is_late": -0.92,
-    "is_figure": -0.94,
-    "is_description": -0.38,
-    "reference_words": -0.19,
-    "has_alternatives": -0.2,
-    "may_be_outdated": -1.52,
-    "is_open_question": -0.2,
-    "asks_when": 0.16,
+    "base": 2.86,
+    "score": 0.32,
+    "is_whole": 1.84,
+    "extra_words": -0.17,
+    "other_figures": 0.08,
+    "is_late": -0.9,
+    "is_figure": -0.97,
+    "is_description": -0.41,
+    "reference_words": -0.22,
+    "has_alternatives": -0.17,
+    "may_be_outdated": -1.49,
+    "is_open_question": -0.19,
+    "asks_when": 0.21,
     "asks_who": 0.07,
 }
 MISS_WEIGHTS = {
     "base": 1.56,
-    "score": -3.3,
+    "score": -3.27,
     "is_whole": 0.0,
-    "extra_words": -0.15,
-    "other_figures": 0.12,
-    "is_late": -0.13,
-    "is_figure": -0.13,
-    "is_description": -0.4,
-    "reference_words": 0.13,
-    "has_alternatives": 0.17,
-    "may_be_outdated": 0.24,
-    "is_open_question": -0.9,
+    "extra_words": -0.14,
+    "other_figures": 0.14,
+    "is_late": -0.17,
+    "is_figure": -0.16,
+    "is_description": -0.42,
+    "reference_words": 0.16,
+    "has_alternatives": 0.16,
+    "may_be_outdated": 0.22,
+    "is_open_question": -0.92,
     "asks_when": -0.33,
     "asks_who": 0.56,
 }
-# A fit flatters itself, and other people's questions are harder than these. 0.9 is meant to be wrong under 3 in 100.
-_MARGIN = 0.09
+# This keeps the fit under 0.9, which is meant to be wrong under 3 times in 100. On held-out trivia people overrule
+# even a word-for-word match more often than that, and no rule can see which references they will dispute.
+_MARGIN = 0.105
 _LOWEST = 0.51
 _HIGHEST_IF_FOREIGN = 0.75
 _DATED = word_set("last latest new next current currently now recent most record today rate")

@@ -16,7 +16,8 @@ _RELATIONS = _DIRECTIONS | word_set("than before after over under above below in
 _OPERATOR = re.compile("[<>=+±\u2190-\u2211\u2213-\u22ff]")
 _SPELLINGS = {"less than": "<", "greater than": ">", "more than": ">", "->": "→", "<=": "≤", ">=": "≥", "!=": "≠"}
 _BRACKETED = re.compile(r"\((\d[\d.]*+)\)")
-_JOINTS = word_set("and or is are was were dollar euro pound")
+_JOINTS = word_set("and or is are was were")
+_CURRENCIES = word_set("dollar euro pound")  # written before or after their number
 _LONGEST_CLAIM = 24
 
 
@@ -100,7 +101,8 @@ def _is_shuffled(expected: list[Term], given: list[Term]) -> bool:
 
 
 def _phrases(terms: list[Term]) -> list[list[str]]:
-    runs = groupby(terms, key=lambda term: None if term.key in _JOINTS else term.clause)
+    words = [term for term in terms if term.key not in _CURRENCIES]
+    runs = groupby(words, key=lambda term: None if term.key in _JOINTS else term.clause)
     return sorted([term.key for term in run] for clause, run in runs if clause is not None)
 
 

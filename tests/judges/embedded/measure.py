@@ -6,6 +6,7 @@ development. The rest is held out, and is what this prints unless told otherwise
 
 import argparse
 import json
+import math
 from pathlib import Path
 from unittest.mock import patch
 
@@ -52,7 +53,7 @@ def figures(rows):
         "right": sum(agreed) / len(rows),
         "wrong_accepted": sum(v and not label for v, label in zip(judged, labels, strict=True)) / labels.count(False),
         "sure": len(sure),
-        "sure_and_right": sum(sure) / len(sure),
+        "sure_and_right": sum(sure) / len(sure) if sure else math.nan,
     }
 
 

@@ -217,4 +217,9 @@ def test_a_confidence_threshold_lowers_the_error_rate(nq301_grades):
         kept = [(verdict, label) for verdict, label in nq301_grades if verdict.confidence >= threshold]
         return sum((verdict.outcome == "correct") != label for verdict, label in kept) / len(kept)
 
-    assert error_rate(0.9) < error_rate(0.8) < error_rate(0)
+    assert error_rate(0.85) < error_rate(0.75) < error_rate(0)
+
+
+def test_sure_verdicts_on_nq301_are_right(nq301_grades):
+    sure = [(verdict.outcome == "correct") == label for verdict, label in nq301_grades if verdict.confidence >= 0.9]
+    assert sum(sure) >= 0.97 * len(sure)

@@ -1,0 +1,52 @@
+"""Model-labelled cases of each form of reference."""
+
+import pytest
+
+from judges.embedded import grade
+from tests.judges.embedded.measure import figures, read_cases
+
+
+@pytest.mark.parametrize(("question", "answer", "reference", "is_right"), read_cases("embedded"))
+def test_case(question, answer, reference, is_right):
+    assert (grade(question, answer, reference).outcome == "correct") == is_right
+
+
+def test_no_wrong_development_case_is_accepted_and_no_sure_verdict_is_wrong():
+    measured = figures(read_cases("embedded_development"))
+    assert (measured["wrong_accepted"], measured["sure_and_right"]) == (0, 1)
+    assert measured["right"] >= 0.99
+
+
+def test_the_held_out_cases_meet_the_targets():
+    measured = figures(read_cases("embedded_held_out"))
+    assert measured["right"] >= 0.95
+    assert measured["wrong_accepted"] <= 0.02
+    assert measured["sure_and_right"] >= 0.97
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference"),
+    [
+        *[("Chile beat Peru", "Peru beat Chile"), ("Peru lost to Chile", "Peru beat Chile"), ("A ∪ B", "A ∩ B")],
+        *[
+            ("No es Lima, es Cusco.", "Lima"),
+            ("不正确", "正确"),
+            ("git restore .", "git checkout -- ."),
+            ("B or C", "B"),
+        ],
+    ],
+)
+def test_what_it_cannot_tell_is_wrong_and_unsure(answer, reference):
+    verdict = grade("Which?", answer, reference)
+    assert verdict.outcome == "wrong"
+    assert verdict.confidence <= 0.5
+
+
+def test_a_claim_that_is_only_weighed_in_the_reasoning_is_not_made():
+    assert grade("Capital?", "<think>Sydney?</think>Canberra", "Canberra", ["Sydney"]).outcome == "correct"
+
+
+def test_each_line_of_a_reference_is_compared_in_its_own_form():
+    reference = "Newton\n[1, 2]\nx^2 + 1"
+    assert grade("Name all.", "Newton found [1,2], and then 1 + x².", reference).outcome == "correct"
+    assert grade("Name all.", "Newton found [2,1], and then 1 + x².", reference).outcome != "correct"
