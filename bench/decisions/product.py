@@ -228,14 +228,16 @@ def nq301(folder: Path, runs: int) -> Iterator[Figure]:
         ("asked for in three rounds, with two more judges", all_three, lambda *given: asked(*given, 3), 0.029),
     ]:
         rows = []
-        with rolled_back():
-            truth, subject = load_nq301(folder, judges), find_subject(ledger.subject(judge="gpt-4").id)
-            if target < 0.03:
-                take_hints(subject, traffic_of(subject))
-            for _ in range(runs):
-                with rolled_back():
-                    labelling_by(subject, truth)
-                    rows += ranking(Study(subject), Scope())["candidates"]
+        # The queue's keys are drawn as the calls arrive, so each of its runs needs them stored afresh.
+        for repeats in [1] * runs if labelling_by is queued else [runs]:
+            with rolled_back():
+                truth, subject = load_nq301(folder, judges), find_subject(ledger.subject(judge="gpt-4").id)
+                if labelling_by not in {imported, queued}:
+                    take_hints(subject, traffic_of(subject))
+                for _ in range(repeats):
+                    with rolled_back():
+                        labelling_by(subject, truth)
+                        rows += ranking(Study(subject), Scope())["candidates"]
         value, low, high = np.array([[*row["corrected"].values()] for row in rows]).T
         true = np.array([true_scores[row["candidate"]] for row in rows])
         name = f"nq301, 300 labels {name}"

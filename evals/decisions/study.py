@@ -17,6 +17,7 @@ from eirel.values.problems import NotFound
 from evals.decisions import witnesses
 from evals.decisions.measures import Measure
 from evals.decisions.traffic import traffic_of
+from evals.stats.correction import as_drawn
 from evals.stats.grouping import find, renumber
 from evals.stats.prediction import Design, Flags, Predictions, predict
 from evals.stats.tables import Floats, Integers
@@ -78,7 +79,7 @@ class Study:
 
     @cached_property
     def chances(self) -> Floats:
-        return self.sample.chances(self.pks)
+        return as_drawn(self.sample.chances(self.pks), self.design)
 
     @cached_property
     def calls_of_item(self) -> Integers:

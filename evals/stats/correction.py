@@ -19,6 +19,7 @@ SLOPE_LABELS = 12
 # An item is beyond the labels in hand if its own label would count for this many times the weightiest of them.
 FAR_HEAVIER = 4
 MOST_LEVERAGE = 0.75
+LEAST_ALIKE = 5
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,22 @@ class Coverage:
             totals(group, weights * (1 - assumed), self.size),
             totals(group[stood_for], worst[stood_for] ** 2, self.size),
         )
+
+
+def as_drawn(chances: Floats, design: Design) -> Floats:
+    """Items that had one and the same chance get the share of them that was really picked.
+
+    Given how many were picked, that is their chance, and it does not depend on how a threshold happened to fall.
+    """
+    values, picked = np.unique(chances[design.is_picked], return_counts=True)
+    is_common = (picked >= LEAST_ALIKE) & (values > 0)
+    values, picked = values[is_common], picked[is_common]
+    if not len(values):
+        return chances
+    kind = np.searchsorted(values, chances).clip(max=len(values) - 1)
+    is_alike = values[kind] == chances
+    left = np.bincount(kind[is_alike & ~(design.is_labelled | design.is_picked)], minlength=len(values))
+    return np.where(is_alike, (picked / (picked + left))[kind], chances)
 
 
 def guarded(squares: Floats, fourth_powers: Floats, greatest_square: Floats) -> Floats:
