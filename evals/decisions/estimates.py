@@ -67,7 +67,7 @@ class Trend(Document):
 
 
 def estimate(study: Study, asked: EstimateQuery | None = None) -> Estimate:
-    study, asked = study if isinstance(study, Study) else Study(study.subject), asked or EstimateQuery()
+    asked = asked or EstimateQuery()
     scoring = as_one_group(study, _chosen(study, asked))
     score = measure_on(study.scale, asked.label) if asked.label else score_on(study.scale)
     labelled = int(np.count_nonzero(scoring.is_labelled & ~scoring.is_abstention))
