@@ -57,8 +57,9 @@ def item_result(line: ItemLine) -> str:
         for metric in PASS_MARKS
         if part.get(metric) and metric not in part["abstained"]
     ]
-    said += [f"no verdict on {metric}" for part in parts for metric in part["abstained"]]
-    return ", ".join(said + ([f"composite {result['composite']['composite']:.2f}"] if "composite" in result else []))
+    if abstained := [metric for part in parts for metric in part["abstained"]]:
+        said.append(f"no verdict on {', '.join(abstained)}")
+    return "; ".join(said + ([f"composite {result['composite']['composite']:.2f}"] if "composite" in result else []))
 
 
 ITEM_COLUMNS = (

@@ -167,7 +167,7 @@ def _differing(old: list[str], new: list[str], *, by_line: bool) -> Iterator[tup
     if max(len(old), len(new)) > MAX_COMPARED:
         yield from (("gone", "".join(old)), ("new", "".join(new)))
         return
-    for change, old_start, old_end, new_start, new_end in SequenceMatcher(str.isspace, old, new).get_opcodes():
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         gone, added = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         if change == "equal":
             yield "same", added

@@ -86,7 +86,7 @@ class JudgeVersion:
 
     @cached_property
     def id(self) -> str:
-        return f"ver_{_digest(orjson.loads(replace(self, keeps_old_subjects=False).text))[:12]}"
+        return f"ver-{_digest(orjson.loads(replace(self, keeps_old_subjects=False).text))[:12]}"
 
     def changed(self, **changes: Any) -> Self:
         return replace(self, keeps_old_subjects=False, **changes)

@@ -55,7 +55,7 @@ async def reused_or(
         return verdicts
     finally:
         if promise.done():
-            loop.call_later(LINGER_SECONDS, _shared.pop, (loop, wanted))
+            loop.call_later(LINGER_SECONDS, _shared.pop, (loop, wanted), None)
         else:
             promise.set_result(None)
             del _shared[loop, wanted]

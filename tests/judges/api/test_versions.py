@@ -107,10 +107,10 @@ def test_an_edited_rubric_keeps_its_old_text_and_can_be_rolled_back(server, mode
 
 def test_a_version_must_exist_and_be_of_that_judge(server, model):
     pairwise = server.post("/v1/judge/pairwise", pair_request())["version"]
-    for version in ("ver_unknown", pairwise):
+    for version in ("ver-unknown", pairwise):
         response = server.http.post("/v1/judge/eval", json=eval_request(version=version))
         assert (response.status_code, response.json()["detail"][:8]) == (422, "version:")
-    assert server.http.post(f"{VERSIONS}/ver_unknown/use", headers=server.auth()).status_code == 404
+    assert server.http.post(f"{VERSIONS}/ver-unknown/use", headers=server.auth()).status_code == 404
 
 
 def test_a_batch_keeps_the_version_that_it_started_with(service, provider):
