@@ -16,7 +16,10 @@ SECONDS = 5
 
 def conversations() -> Callable[[], bytes]:
     turns = [{"role": ("user", "assistant")[turn % 2], "content": prose(turn, 200)} for turn in range(9)]
-    bundle = {"messages": [*turns, {"role": "assistant", "content": "@"}], "contexts": [prose(n, 500) for n in range(5)]}
+    bundle = {
+        "messages": [*turns, {"role": "assistant", "content": "@"}],
+        "contexts": [prose(n, 500) for n in range(5)],
+    }
     template, numbers = json.dumps({"bundle": bundle, "expected_answer": "A river"}).encode(), itertools.count()
     return lambda: template.replace(b"@", b"%d" % next(numbers))
 
@@ -41,4 +44,8 @@ def run(folder: Path, peer: str | None) -> None:
         listing = f"{API}/evals/versions"
         show("GET versions", median_ms(lambda: service.get(listing)), "ms")
         version = service.get(listing)["versions"][0]["id"]
-        show("POST use, with its wait for other processes", median_ms(lambda: service.post(f"{listing}/{version}/use")), "ms")
+        show(
+            "POST use, with its wait for other processes",
+            median_ms(lambda: service.post(f"{listing}/{version}/use")),
+            "ms",
+        )

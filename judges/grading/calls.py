@@ -126,11 +126,3 @@ def judge_in_use(name: str) -> Judge:
 def find_judge(name: str, *version_ids: str) -> Judge:
     """With the named versions, or else those in use. It stores any that are new."""
     return judge_in_use(name).naming(*version_ids).each(remember)
-
-
-class _Configured:
-    def __getitem__(self, name: str) -> Judge:
-        return configured_judge(name)
-
-
-BUILT_IN_JUDGES = _Configured()
