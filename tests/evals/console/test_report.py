@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-MARKUP = "<img src=x>"
+MARKUP = "<img src>"
 RATINGS = "human_1,human_2,llm\n4,5,4\n2,2,3\n5,NA,5\n"
 RATING_MAPS = ["--map", "label:h1=human_1", "--map", "label:h2=human_2", "--map", "verdict:llm=llm"]
 
@@ -27,7 +27,7 @@ def test_it_writes_one_self_contained_page_and_stores_nothing(service, sheet, tm
     (reading,) = printed["judges"]["subjects"]
     assert (reading["assurance"], reading["confusion"]) == ("certified", [[180, 20], [10, 90]])
     page = out.read_text()
-    assert "Leaderboard" in page and "&lt;img src=x&gt;" in page and MARKUP not in page
+    assert "Leaderboard" in page and "&lt;img src&gt;" in page and MARKUP not in page
     assert not re.findall(r"<script|<link|url\(|href=\"[^#]", page)
     assert service.export("items") == []
 
