@@ -82,8 +82,9 @@ def _check_workbook(path: Path) -> None:
         for name in archive.namelist():
             width = height = 0
             with archive.open(name) as member:
-                while block := member.read(2**20):
-                    places = CELL_PLACE.findall(block + member.peek(32)[:32])
+                block = b""
+                while more := member.read(2**20):
+                    places = CELL_PLACE.findall(block := block[-32:] + more)
                     width = max([width, *map(_column_number, {letters for letters, _ in places})])
                     height = max([height, *(int(row) for _, row in places)])
             if width * height > MAX_SHEET_CELLS:

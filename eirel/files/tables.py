@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import IO
+from typing import IO, Any
 
 import clevercsv
 
@@ -83,7 +83,7 @@ class _Lines:
             yield line
 
 
-def _parsed(reader: "csv._reader", lines: _Lines, skipped: int) -> Iterator[Row]:
+def _parsed(reader: Any, lines: _Lines, skipped: int) -> Iterator[Row]:
     line = skipped + 1
     try:
         for cells in reader:

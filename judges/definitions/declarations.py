@@ -79,8 +79,9 @@ def stated_metric(name: str, said: Statement) -> Metric:
         raise Invalid(f"labels: a metric takes at most {MAX_LABELS}, and not {WITHDRAWN} or {SKIPPED}")
     if bounds and (said.for_pairs or bounds[0] >= bounds[1]):
         raise Invalid("range: must run from a lower number to a higher one, and is not for pairs")
-    metric = Metric(name, list(dict.fromkeys(said.labels)), said.for_pairs, *(bounds or ()))
+    metric = Metric(name=name, labels=list(dict.fromkeys(said.labels)), for_pairs=said.for_pairs)
     if bounds:
+        metric.low, metric.high = bounds
         points = [*said.labels, *said.meanings] if said.labels else [*steps_of(*bounds), *said.meanings]
         metric.labels = in_order(set(map(metric.scale.read, points)))
     scale = metric.scale

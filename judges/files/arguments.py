@@ -29,17 +29,18 @@ def add_reading_arguments(parser: ArgumentParser, *, with_metrics: bool = True) 
     parser.add_argument("--prefix", type=commands.name, default="", help="put before each item_id")
     if with_metrics:
         parser.add_argument("--metric", type=commands.name, help="for labels and verdicts that name none")
-        parser.add_argument("--scale", type=_scale, help="for a new metric: nominal, or a range such as 0-100")
+        parser.add_argument("--scale", type=scale_argument, help="for a new metric: nominal, or a range such as 0-100")
     parser.add_argument("--dates", choices=ORDERS, help="how to read a date such as 03/04/2026")
     parser.add_argument("--sheet", help="the workbook's sheet to read")
 
 
 def options_from(options: dict[str, Any]) -> ImportOptions:
     given = {field.name: options[field.name] for field in fields(ImportOptions) if field.name in options}
-    return ImportOptions(**given | {"maps": tuple(options["maps"])})
+    given["maps"] = tuple(options["maps"])
+    return ImportOptions(**given)
 
 
-def _scale(text: str) -> str:
+def scale_argument(text: str) -> str:
     try:
         bounds_in(text)
     except ValueError as error:

@@ -99,8 +99,10 @@ def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int |
     for index, (req_id, (_, candidate, case, _), at, metadata, purpose, _) in enumerate(distinct):
         if index not in known:
             item = items[req_id]
-            call = NewCall(purpose, case or cases[item.pk], candidate or "", metadata, at or imported_at, origin_pk)
-            new.append((item, call))
+            made_call = NewCall(
+                purpose, case or cases[item.pk], candidate or "", metadata, at or imported_at, origin_pk
+            )
+            new.append((item, made_call))
     ledger.store_calls(new)
     return len(new), len(known)
 

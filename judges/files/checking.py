@@ -66,8 +66,8 @@ class CheckedFile:
             raise Invalid(f"{next(iter(self._unmet.values()))}: no row has anything there.")
         if self._has_met_text:
             # Most of its ids are known, so the others are more likely slips than items with no text.
-            for line, fault in self._unknown.found:
-                self.faults.add(line, fault)
+            for line, reason in self._unknown.found:
+                self.faults.add(line, reason)
         self.opinions.settle(self.reading)
         self.faults.raise_any()
         report("Checking", self.rows, self.rows)
@@ -157,7 +157,7 @@ class CheckedFile:
         known = self._find([req_id for req_id in ids if req_id])
         self._has_met_text = self._has_met_text or any(item.has_content for item in known.values())
         may_add = self.source.takes.everything and bool(self.reading.raters)
-        rows, new = _rows_of(columns) if self.source.takes.items else [], []
+        rows, new = _rows_of(columns) if self.source.takes.items else [], list[FileItem]()
         if len(known) < len(set(ids)):
             is_pair = may_add and self.opinions.are_on_pairs(lot, self.reading)
             for index, (line, req_id) in enumerate(zip(lot.lines, ids, strict=True)):

@@ -216,7 +216,7 @@ def clash(item: FileItem, segment: str, digest: str) -> str | None:
 def export_items(*, as_table: bool) -> Iterator[dict[str, Any]]:
     items = streamed(Item.objects.values(), "id", text="content")
     for lot in in_lots(items, lambda item: len(item["content"] or "")):
-        calls = defaultdict(list)
+        calls: dict[int, list[Any]] = defaultdict(list)
         for call in Call.objects.filter(item__in=[item["id"] for item in lot]).order_by("item", "id").values():
             calls[call["item_id"]].append(call)
         for item in lot:

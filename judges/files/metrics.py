@@ -196,7 +196,7 @@ class Declarations:
 def _first_seen(name: str, words: set[str], is_pair: bool, kind: str | None, stated: dict[str, Any]) -> Metric:
     labels, bounds = stated.get("metric_labels", ()), bounds_in(kind) if kind else None
     if not (labels or kind) and (seen := range_of(words, is_pair)):
-        metric = Metric(name, is_inferred=True)
+        metric = Metric(name=name, is_inferred=True)
         _span(metric, words, seen)
         return metric
     labels = labels or (() if bounds else nominal_labels(name, words, is_pair))

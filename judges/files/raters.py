@@ -183,9 +183,9 @@ class Opinions:
                 later.line for earlier, later in self._repeats(kind) if self._supersedes(kind, reading, earlier, later)
             ]
             if superseded:
-                count = counted(len(superseded), kind.noun)
+                total = counted(len(superseded), kind.noun)
                 self.remarks.append(
-                    f"line {min(superseded)}: a later row replaces an earlier one's {kind.noun} ({count} in all)."
+                    f"line {min(superseded)}: a later row replaces an earlier one's {kind.noun} ({total} in all)."
                 )
         self.remarks += self.declarations.remarks
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -110,7 +111,7 @@ def add_verdicts(rows: Sequence[VerdictRow], storing: Storing) -> int:
         incoming = defaultdict(list)
         for index, key in enumerate(keys):
             incoming[key].append(index)
-        times = {}
+        times: dict[int, datetime] = {}
         for key, indexes in incoming.items():
             values = [(rows[n].at, (verdicts[n].label, verdicts[n].confidence, verdicts[n].score)) for n in indexes]
             times |= {indexes[place]: at for place, at in news(stored.get(key, ()), values)}
@@ -135,7 +136,7 @@ def _histories(item_pks: set[int]) -> dict[Any, list[Any]]:
 
 def _link_calls(rows: Sequence[VerdictRow], items: list[ledger.StoredItem], verdicts: list[NewVerdict]) -> None:
     if linked := [index for index, row in enumerate(rows) if row.call_at or row.call_run]:
-        calls, last = StoredCalls({items[index].pk for index in linked}), {}
+        calls, last = StoredCalls({items[index].pk for index in linked}), dict[Any, int | None]()
         for index in linked:
             row, verdict, pk = rows[index], verdicts[index], items[index].pk
             marks, taker = (row.call_at, row.call_candidate, None, row.call_run), (verdict.subject.id, verdict.swapped)
