@@ -1,10 +1,8 @@
 """Builds the document. drf-spectacular finds the routes, and each view's `Operation` and types say the rest."""
 
 import inspect
-import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from drf_spectacular.drainage import warn
@@ -16,9 +14,6 @@ from config.openapi.schemas import path_parameter, query_parameters, schemas_of
 from eirel.values.problems import ProblemDocument
 from eirel.web.operations import Operation
 from eirel.web.views import ApiView, LoopView
-
-# The routes whose views declare no operation yet, as they were last described.
-UNMOVED = json.loads(Path(__file__).with_name("unmoved.json").read_text())
 
 
 @dataclass
@@ -36,26 +31,22 @@ class Route:
 
 class Generator(SchemaGenerator):
     def get_schema(self, request: Any = None, public: bool = False) -> dict[str, Any]:
-        self.routes, self.unmoved = [], []
+        self.routes = []
         for path, _, method, view in self.endpoint_inspector_cls(self.patterns, self.urlconf).get_api_endpoints():
             if hasattr(getattr(view.cls, method.lower()), "operation"):
                 self.routes.append(Route(path, method.lower(), view.cls))
-            elif method.lower() in UNMOVED["paths"].get(path, ()):
-                self.unmoved.append((path, method.lower()))
             else:
                 warn(f"{method} {path} declares no Operation")
         bodies = [body for route in self.routes for body in (route.operation.request, route.response) if body]
         self.schemas, named = schemas_of([ProblemDocument, *bodies])
         document = super().get_schema(request, public)
-        document["components"]["schemas"] = dict(sorted((UNMOVED["schemas"] | named).items()))
+        document["components"]["schemas"] = dict(sorted(named.items()))
         return document | {"tags": [{"name": name, "description": text} for name, text in SECTIONS.items()]}
 
     def parse(self, input_request: Any, public: bool) -> dict[str, Any]:
         paths: dict[str, Any] = {}
         for route in self.routes:
             paths.setdefault(route.path, {})[route.method] = self.describe(route)
-        for path, method in self.unmoved:
-            paths.setdefault(path, {})[method] = UNMOVED["paths"][path][method]
         return paths
 
     def describe(self, route: Route) -> dict[str, Any]:

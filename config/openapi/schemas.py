@@ -103,7 +103,17 @@ def path_parameter(name: str, annotation: Any) -> dict[str, Any]:
 def query_parameters(query: type[Input]) -> list[dict[str, Any]]:
     written = query.model_json_schema(schema_generator=ApiSchema)
     required = written.get("required", ())
-    return [_parameter(name, "query", field, name in required) for name, field in written["properties"].items()]
+    fields = _inlined(written["properties"], written.get("$defs", {}))
+    return [_parameter(name, "query", field, name in required) for name, field in fields.items()]
+
+
+def _inlined(schema: Any, named: dict[str, JsonSchemaValue]) -> Any:
+    if isinstance(schema, list):
+        return [_inlined(each, named) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    target = named[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else {}
+    return target | {key: _inlined(value, named) for key, value in schema.items() if key != "$ref"}
 
 
 def _parameter(name: str, place: str, field: JsonSchemaValue, is_required: bool) -> dict[str, Any]:

@@ -7,10 +7,9 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-import orjson
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.http.request import split_domain_port, validate_host
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
@@ -61,10 +60,6 @@ def judged_body(request: Request | HttpRequest) -> Any:
         if isinstance(sent, dict):
             kept.update({name: sent[name] for name in NAME_FIELDS & sent.keys()})
     return mended
-
-
-def json_response(document: Any, status: int = 200) -> HttpResponse:
-    return HttpResponse(orjson.dumps(document), "application/json", status)
 
 
 def _may_hold_surrogate(raw: bytes) -> bool:

@@ -133,6 +133,8 @@ class World:
         for question, (first, second) in zip(questions, answers, strict=True):
             singles.append(self.post("/v1/judge/eval", eval_request(first, question, CANARY, segment="gold")))
             pairs.append(self.post("/v1/judge/pairwise", pair_request(first, second, question, swap=True)))
+            for name in ("v1", "v2"):
+                self.post("/v1/judge/eval", eval_request(first, question, CANARY, segment="gold", candidate=name))
         self.subjects |= {"promoted": singles[0]["subject_ids"][0], "pairwise": pairs[0]["subject_ids"][0]}
         items, truth = [single["req_id"] for single in singles], ["correct", "wrong"] * 29 + ["correct"] * 2
         self._label(items, truth)
