@@ -83,7 +83,7 @@ def _access(view: type[ApiView]) -> tuple[list[dict[str, list[str]]], str]:
     security = [{"bearer": [*view.scopes]}]
     needs = [*(f"`{scope}`" for scope in view.scopes), *(["the admin role"] if view.admins_only else [])]
     words = f"**Needs** {' and '.join(needs)}."
-    if view.reveals_verdicts:
+    if view.reveals_verdicts and not view.admins_only:
         words += " Annotators cannot read it, so that they stay blind to verdicts."
     if issubclass(view, LoopView):
         return [*security, {}], f"{words} A direct caller from `EIREL_OPEN_NETWORKS` needs no token."

@@ -43,6 +43,7 @@ PROMISED = {
     f"GET {API}/evals/rubrics": ("admin", [WRITE]),
     f"POST {API}/evals/rubrics": ("admin", [WRITE]),
     "POST /label/next": ("annotator", [LABEL, CONTENT]),
+    "POST /label/unskip": ("annotator", [LABEL]),
 }
 # A verdict could be worked out from these, so they are for viewers and admins but not for annotators.
 BLIND = re.compile(r"GET .*/(metrics|estimate|trend|ranking|versus)$")
@@ -60,6 +61,8 @@ def least_role(operation):
 
 STATED = {str(operation): (least_role(operation), stated_scopes(operation)) for operation in OPERATIONS}
 API_ROUTES = STATED | PROMISED
+# It suits each of the labelling page's own routes, as unknown fields are ignored.
+PAGE_REQUEST = {"k": 1, "strategy": "starved_segments", "req_ids": ["capital-1"]}
 # What a GET gives nobody, a viewer, an annotator and an admin: a status, or where it sends them.
 PAGES = {
     "/": ["/sign-in/", 200, "/label/", "/admin/"],
@@ -79,7 +82,7 @@ def call(world, route, headers):
     operation = Operation(*route.split())
     if operation in OPERATIONS:
         return operation.send(world, headers)
-    return world.http.post(operation.path, json={"k": 1, "strategy": "starved_segments"}, headers=headers)
+    return world.http.post(operation.path, json=PAGE_REQUEST, headers=headers)
 
 
 def visit(world, page, headers, method="GET"):

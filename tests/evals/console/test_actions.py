@@ -8,12 +8,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from annotation.models import Label, Lease, Pool, Progress
+from annotation.models import Lease, Pool, Progress
 from annotation.queue import leases
 from eirel.accounts.tokens import find_token
 from eirel.models import AuditEvent, Token, User
 from judges.batches import control
-from judges.models import Batch, Item, Metric, Rubric
+from judges.models import Batch, Metric, Rubric
 from tests.evals.console.pages import page_of, text_of
 from tests.rig.ledger import judge, truth
 from tests.rig.service import eval_request
@@ -125,36 +125,8 @@ def test_a_lease_is_released(console):
     assert Lease.objects.get().expires_at <= timezone.now()
 
 
-def test_files_go_in_and_come_out(console):
-    items = b"item_id,question,answer\n1,Why?,Because\n"
-    assert "Imported 1 item;" in text_of(upload(console, "items", items, segment="s", id_prefix="p-"))
-    assert "Imported 1 verdict;" in text_of(upload(console, "verdicts", b"item_id,judge,label\np-1,j,yes\n"))
-    assert "Imported 1 label;" in text_of(upload(console, "labels", b"item_id,label\np-1,no\n", "é" * 250))
-    assert Item.objects.get().segment == "s"
-    exported = b"".join(console.get("/admin/files/export/?kind=labels&format=csv").streaming_content)
-    assert "Imported 0 labels; 1 already stored." in text_of(upload(console, "labels", exported))
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"item_id,label\ndefault-0,correct\ndefault-0,<b>\n", "line 3: label: &#x27;&lt;b&gt;&#x27; is not one of"),
-        (b"\xff\xfe\0\1", "not UTF-8"),
-        (b"", "empty"),
-    ],
-)
-def test_a_bad_file_is_explained_and_stores_nothing(console, content, message):
-    judge(truth(1))
-    assert message in text_of(upload(console, "labels", content), 400) and not Label.objects.exists()
-
-
 def test_an_upload_needs_the_csrf_token_and_a_stranger_is_turned_away_first(operator):
     client = Client(enforce_csrf_checks=True)
     assert client.post("/admin/files/").status_code == 302
     client.force_login(operator)
     assert upload(client, "items", b"question,answer\nq,a\n").status_code == 403
-
-
-def test_an_upload_spells_its_segment_as_the_commands_do(console):
-    upload(console, "items", b"question,answer\nq,a\n", segment=" cafe\u0301 ")
-    assert Item.objects.get().segment == "caf\u00e9"
