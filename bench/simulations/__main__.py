@@ -1,38 +1,53 @@
 """`python -m bench.simulations [NAME ...]` prints each figure against its target."""
 
 import argparse
+import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 
-from bench.simulations import certification, drift, intervals
+import django
+from django.core.management import call_command
+
 from bench.simulations.figures import Figure
 
-# Each with its number of runs.
-SIMULATIONS: dict[Callable[[int], Iterator[Figure]], int] = {
-    intervals.kappa_coverage: 1000,
-    intervals.uneven_coverage: 1000,
-    intervals.difference_coverage: 1000,
-    intervals.accept_region: 1000,
-    certification.certification: 300,
-    certification.lucky_certification: 200,
-    certification.fresh_labels: 300,
-    drift.false_demotions: 200,
-    drift.caught_falls: 300,
-    drift.diagnoses: 200,
+# Each with its module and its number of runs.
+SIMULATIONS = {
+    "kappa_coverage": ("intervals", 2000),
+    "uneven_coverage": ("intervals", 2000),
+    "difference_coverage": ("intervals", 2000),
+    "accept_region": ("intervals", 1000),
+    "certification": ("certification", 400),
+    "lucky_certification": ("certification", 200),
+    "fresh_labels": ("certification", 400),
+    "false_demotions": ("drift", 200),
+    "a_year_of_looks": ("drift", 100),
+    "caught_falls": ("drift", 400),
+    "diagnoses": ("drift", 200),
+    "ordinary_use": ("in_use", 100),
+    "through_the_queue": ("in_use", 100),
+    "a_steady_year": ("in_use", 40),
 }
 
 
 def main() -> int:
-    by_name = {simulation.__name__: simulation for simulation in SIMULATIONS}
     parser = argparse.ArgumentParser(description="Print each simulated figure against its target.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"all by default: {', '.join(by_name)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"all by default: {', '.join(SIMULATIONS)}")
     parser.add_argument("--runs", type=int, help="the runs behind each figure")
-    asked = parser.parse_args()
-    if unknown := set(asked.names) - by_name.keys():
+    asked, missed = parser.parse_args(), 0
+    if unknown := set(asked.names) - SIMULATIONS.keys():
         parser.error(f"no simulation is called {unknown.pop()}")
-    missed = 0
-    for simulation in map(by_name.__getitem__, asked.names or by_name):
-        for figure in simulation(asked.runs or SIMULATIONS[simulation]):
+    # These leave out the shell's own settings, and keep their database in a temporary folder.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    os.environ.pop("TEST_POSTGRES_URL", None)
+    django.setup()
+    logging.disable(logging.INFO)
+    call_command("migrate", verbosity=0)
+    for name in asked.names or SIMULATIONS:
+        module, runs = SIMULATIONS[name]
+        simulation: Callable[[int], Iterator[Figure]] = getattr(import_module(f"{__package__}.{module}"), name)
+        for figure in simulation(asked.runs or runs):
             print(figure, flush=True)
             missed += not figure.met
     return 1 if missed else 0

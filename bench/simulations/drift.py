@@ -81,6 +81,12 @@ def false_demotions(runs: int, days: int = 90) -> Iterator[Figure]:
         yield Figure(f"falsely demoted in {days} looks, {mix.name}, {judge}, κ {true_kappa}", demoted, at_most=0.05)
 
 
+def a_year_of_looks(runs: int) -> Iterator[Figure]:
+    for mix in MIXES:
+        demoted = rate(runs, _falsely_demoted, mix, "noisy", 0.8, 364)
+        yield Figure(f"steady κ 0.8 demoted by 52 weeks of anchors, {mix.name}", demoted, at_most=0.05)
+
+
 def _fall_caught(rng: Generator, mix: Mix, judge: str, quiet_days: int, gold_items: int = GOLD_ITEMS) -> bool:
     kappas = np.repeat([0.8, 0.4], [1 + quiet_days, 3])
     return _promoted_history(rng, mix, judge, kappas, gold_items).ever_drifts(first_look=quiet_days + 1)

@@ -11,7 +11,7 @@ from bench.simulations.figures import SEED, Figure, rate
 from bench.simulations.judges import ALL_MIXES, MIXES, Mix
 from evals.stats.comparison import kappa_difference
 from evals.stats.intervals import kappa_interval
-from evals.stats.ratings import Ratings, capped_weights
+from evals.stats.ratings import Ratings
 from evals.stats.risk import are_errors, fit_accept_region
 from evals.stats.tables import Floats
 
@@ -39,7 +39,7 @@ def _weighted_covers(rng: Generator, mix: Mix) -> bool | None:
     """The judge guesses on a fifth of the traffic, and those items are five times as likely to be picked."""
     is_hard = rng.random(200) < 5 / 9
     ratings = mix.ratings(rng, np.where(is_hard, 0, 0.85), 200)
-    return _covers(replace(ratings, weights=capped_weights(np.where(is_hard, 0.5, 0.1), 50)), 0.8 * 0.85)
+    return _covers(replace(ratings, weights=np.where(is_hard, 1.0, 5.0)), 0.8 * 0.85)
 
 
 def kappa_coverage(runs: int, mixes: tuple[Mix, ...] = ALL_MIXES) -> Iterator[Figure]:

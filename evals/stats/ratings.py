@@ -72,12 +72,11 @@ def as_points(values: Floats, is_graded: bool) -> Floats:
     return (values[:, None] == np.unique(values)) * np.sqrt(0.5)
 
 
-def capped_weights(chances: ArrayLike, fewest: int) -> Floats:
-    """Inverse chances, the largest cut until no item outweighs one in a plain sample of `fewest`.
+def capped(weights: Floats, fewest: int) -> Floats:
+    """The largest are cut until no item outweighs one in a plain sample of `fewest`.
 
-    The first label on a flood of new traffic would otherwise decide every figure alone.
+    The first label on a flood of new traffic would otherwise decide a figure alone.
     """
-    weights = 1 / np.asarray(chances, dtype=np.float64)
     if len(weights) <= fewest:
         return np.ones(len(weights))
     largest_first = np.sort(weights)[::-1]

@@ -1,7 +1,7 @@
 """Pairs a subject's verdicts with the labels that may measure it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from annotation.floors import Floors
 from annotation.labels.gold import GoldSet
 from annotation.queue.sample import Sample, Sampled
 from evals.models import Standing
-from evals.stats.ratings import Ratings, capped_weights
+from evals.stats.ratings import Ratings, capped
 from evals.stats.tables import Integers, cross_tabulate
 from evals.validation import verdicts
 from evals.validation.gate import Counts
@@ -84,8 +84,9 @@ class Evidence:
 
     @cached_property
     def ratings(self) -> Ratings:
-        """A row for each of `judged`."""
-        return self._rate([row.pick for row in self.judged], [row.label for row in self.judged])
+        """A row for each of `judged`. The floors go by these, so no few labels may outweigh all the others."""
+        ratings = self._rate([row.pick for row in self.judged], [row.label for row in self.judged])
+        return replace(ratings, weights=capped(ratings.weights, Floors.judge_validation_min_n))
 
     @cached_property
     def skipped(self) -> list[tuple[Sampled, Said]]:
@@ -102,9 +103,10 @@ class Evidence:
 
     @cached_property
     def ratings_with_skipped(self) -> Ratings:
-        """A row for each of `judged`, and then one with a gold value of NaN for each of `skipped`."""
-        if not self.skipped:
-            return self.ratings
+        """A row for each of `judged`, and then one with a gold value of NaN for each of `skipped`.
+
+        Claims of certainty go by these, so their weights are not capped.
+        """
         picks = [row.pick for row in self.judged] + [pick for pick, _ in self.skipped]
         return self._rate(picks, [row.label for row in self.judged] + [said.label for _, said in self.skipped])
 
@@ -169,7 +171,7 @@ class Evidence:
             [gold.get(pick.item, np.nan) for pick in picks],
             self.values(labels),
             is_graded=is_graded,
-            weights=capped_weights([pick.chance for pick in picks], Floors.judge_validation_min_n),
+            weights=[1 / pick.chance for pick in picks],
             cases=[pick.case for pick in picks],
         )
 

@@ -57,7 +57,11 @@ def measure(evidence: Evidence, found: Assessment) -> Figures:
     }
     at_worst = skips.at_worst(evidence.ratings_with_skipped, scale.bounds or range(len(evidence.gold.classes)))
     if found.kappa is not None:
-        figures |= {"kappa": found.kappa, "validated_n": counts.n, "kappa_ci": _interval(evidence, at_worst)}
+        figures |= {
+            "kappa": found.kappa,
+            "validated_n": counts.n,
+            "kappa_ci": _interval(evidence, at_worst, found.kappa),
+        }
         figures |= _certification(evidence, at_worst, is_promoted=not found.refusals)
     if counts.is_pairwise:
         figures["swap_pairs"] = counts.swap_pairs
@@ -83,11 +87,11 @@ def leniency_of(evidence: Evidence) -> Leniency | None:
     return leniency(evidence.ratings, np.array([row.gold for row in evidence.judged]), evidence.gold.classes)
 
 
-def _interval(evidence: Evidence, at_worst: Ratings) -> list[float]:
+def _interval(evidence: Evidence, at_worst: Ratings, kappa: float) -> list[float]:
     """It reaches as far as the skipped items could take κ, either way."""
-    ways = [evidence.ratings, *([at_worst, skips.at_best(evidence.ratings_with_skipped)] if evidence.skipped else [])]
+    ways = [at_worst, skips.at_best(evidence.ratings_with_skipped)] if evidence.skipped else [at_worst]
     ends = [end for ratings in ways for end in kappa_interval(ratings) or ()]
-    return [min(ends), max(ends)]
+    return [min(kappa, *ends), max(kappa, *ends)]
 
 
 def _certification(evidence: Evidence, at_worst: Ratings, *, is_promoted: bool) -> Figures:
@@ -111,7 +115,8 @@ def _held_back(evidence: Evidence, needed: int | None, attempt: int) -> str:
             "`case` are not independent, and by default those are the items with the same question. Label items of "
             "new cases, or set `case` if these are in fact unrelated."
         )
-    without_skips = labels_needed(evidence.ratings, settings.FLOORS.judge_kappa_floor, attempt)
+    labelled = evidence.ratings_with_skipped[: len(evidence.judged)]
+    without_skips = labels_needed(labelled, settings.FLOORS.judge_kappa_floor, attempt)
     if evidence.skipped and without_skips is not None and (needed is None or without_skips == 0):
         return (
             f"{counted(len(evidence.skipped), 'item')} that the queue picked went without a label, and could take "

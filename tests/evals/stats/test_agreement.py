@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from bench.simulations.judges import BLURRED, FOUR_CLASSES, GRADED
 from evals.stats.agreement import krippendorff_alpha, precision_recall
 from evals.stats.kappa import kappa, kappa_standard_error
-from evals.stats.ratings import Ratings, capped_weights
+from evals.stats.ratings import Ratings, capped
 from evals.stats.tables import cross_tabulate
 from tests.evals.stats.strategies import CLASSES, classes, quick, ratings_of
 
@@ -96,7 +96,7 @@ def test_alpha_standard_error_matches_the_jackknife(mix):
 @quick
 @given(st.lists(st.floats(1e-6, 1), min_size=11, max_size=60))
 def test_only_the_weights_that_pass_the_cap_are_cut(chances):
-    weights, inverse = capped_weights(chances, 10), 1 / np.array(chances)
+    weights, inverse = capped(1 / np.array(chances), 10), 1 / np.array(chances)
     assert weights.max() / weights.sum() <= 0.1 + 1e-9
     uncut = weights < 1 - 1e-9
     np.testing.assert_allclose((weights / inverse)[uncut], (weights / inverse).max())

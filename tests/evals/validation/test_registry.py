@@ -12,30 +12,9 @@ from evals.models import Run
 from evals.monitoring.loop import tick
 from evals.validation import registry, runs
 from judges.models import Subject
+from tests.evals.validation.asking import JUDGES, kinds, promoted_subject, validate
 from tests.rig.ledger import gold_set, judge, label, subject, truth, with_errors
 from tests.rig.service import API
-
-JUDGES = f"{API}/evals/judges"
-
-
-@pytest.fixture
-def admin(api):
-    return api()
-
-
-def validate(admin, subject_id):
-    return admin.post(f"{JUDGES}/{subject_id}/validate").json()
-
-
-def kinds(admin, subject_id):
-    return [entry["kind"] for entry in admin.get(f"{JUDGES}/{subject_id}/history").json()["timeline"]]
-
-
-def promoted_subject(admin, count=60, errors=5):
-    subject_id = judge(with_errors(truth(count), errors))
-    gold_set(count)
-    assert validate(admin, subject_id)["state"] == "promoted"
-    return subject_id
 
 
 def test_an_empty_registry(admin, command):
