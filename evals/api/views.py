@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from rest_framework.request import Request
@@ -52,7 +52,9 @@ class DisagreementsQuery(Input):
     offset: Offset = 0
     gold: Annotated[Name, Field(description="Only items of this gold class.")] = ""
     judge: Annotated[Name, Field(description="Only items that the judge put in this class.")] = ""
-    part: Annotated[Part | None, Field(description="Only this part, which leaves the other unspent.")] = None
+    part: Annotated[
+        Literal["open", "sealed"] | None, Field(description="Only this part, which leaves the other unspent.")
+    ] = None
 
 
 class Disagreements(Document):
@@ -94,7 +96,7 @@ class DisagreementsView(ApiView):
         With `part=open` it spends only the open third.
         """
         asked, found = DisagreementsQuery.read(request.query_params.dict()), readings.find_subject(subject)
-        parts, end = [asked.part] if asked.part else list(Part), asked.offset + asked.limit
+        parts, end = [Part(asked.part)] if asked.part else list(Part), asked.offset + asked.limit
         listing = disagreements.look_at(found, parts, caller(request).username, asked.gold, asked.judge)
         return Json(
             {
@@ -109,7 +111,7 @@ class DisagreementsView(ApiView):
 class ValidateView(ApiView):
     scopes = ("evals:write",)
 
-    @Operation("Evals", "validate_subject", "Validate a subject now")
+    @Operation("Evals", "validate_subject", "Validate a subject now", problems=("conflict",))
     def post(self, request: Request, subject: SubjectId) -> Json[readings.Reading]:
         """It runs the gate on the evidence in the ledger. A refusal is a 200, with `refusals`."""
         found = readings.find_subject(subject)

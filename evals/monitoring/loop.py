@@ -8,6 +8,7 @@ from evals.monitoring import anchors, gathering
 from evals.validation import registry
 from evals.validation.readings import LOOP_HEARTBEAT, LOOP_SLACK
 from evals.validation.runs import changed_subjects, validate
+from judges.ledger.imports import settle_imports
 
 
 def tick() -> None:
@@ -16,6 +17,8 @@ def tick() -> None:
         heartbeats.stop(LOOP_HEARTBEAT)
         return
     heartbeats.beat(LOOP_HEARTBEAT, settings.VALIDATE_EVERY_SECONDS + LOOP_SLACK.total_seconds())
+    if not settle_imports():
+        return  # A run must not start on half a file.
     registry.observe_new_subjects()
     _validate_changed()
     if not gathering.due_for_gathering() and not anchors.due_for_a_look():
@@ -30,7 +33,7 @@ def tick() -> None:
 
 
 def _validate_changed() -> None:
-    if changed_subjects().exists():
+    if changed_subjects().exists() and settle_imports():
         with heartbeats.exclusively("validation") as is_ours:
             if is_ours:
                 validate(changed_subjects(), only_changed=True)

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtri
 
 from eirel.values.documents import Document
-from evals.stats.intervals import MIN_INTERVAL_CASES
 from evals.stats.kappa import PRIOR_ITEMS, Table, kappa, kappa_of, prior_values
-from evals.stats.ratings import TAIL, Ratings, design_effect
+from evals.stats.ratings import MIN_INTERVAL_CASES, TAIL, Ratings, design_effect
 
 # The interval is a large-sample one.
 MIN_PAIRED_ITEMS = 20

@@ -4,13 +4,11 @@ import numpy as np
 from scipy.special import betaincinv
 
 from evals.stats.kappa import Table, effective_table, kappa, kappa_of
-from evals.stats.ratings import TAIL, Ratings
+from evals.stats.ratings import MIN_INTERVAL_CASES, TAIL, Ratings
 from evals.stats.tables import Floats
 
 POSTERIOR_DRAWS = 4000
 SEED = 0
-# Fewer cases say next to nothing about how cases differ.
-MIN_INTERVAL_CASES = 10
 MAX_CELLS = 200
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from eirel.values.documents import Document
-from evals.stats.intervals import MIN_INTERVAL_CASES
-from evals.stats.ratings import TAIL, Ratings, design_effect
+from evals.stats.ratings import MIN_INTERVAL_CASES, TAIL, Ratings, design_effect
 from evals.stats.tables import Integers
 
 

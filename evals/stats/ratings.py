@@ -1,7 +1,7 @@
 """What people and a judge said about the same items: the input of every figure about κ."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from scipy.special import stdtrit
 from evals.stats.tables import Floats, Integers
 
 TAIL = 0.025
+# Fewer cases say next to nothing about how cases differ.
+MIN_INTERVAL_CASES = 10
 # How far an item that the sample may have missed is taken to bring its whole case with it. At 0, twenty
 # cases that all happened to go well would count as hundreds of independent items.
 UNSEEN_CASE_SHARE = 0.5
@@ -53,6 +55,10 @@ class Ratings:
     @property
     def case_count(self) -> int:
         return len(np.unique(self.cases))
+
+    def within_its_cases(self) -> Self:
+        """A handful of cases says nothing about others, but their items still say how the judge does on these."""
+        return replace(self, cases=np.arange(len(self))) if self.case_count < MIN_INTERVAL_CASES else self
 
     @property
     def disagreements(self) -> Floats:

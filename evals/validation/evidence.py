@@ -180,15 +180,3 @@ class Evidence:
 
     def _may_use(self, pick: Sampled) -> bool:
         return pick.case not in self.spent and self.is_current(pick)
-
-    @property
-    def since(self) -> int:
-        return self.voided_through
-
-
-def recent_traffic(subject: Subject, voided_through: int) -> dict[int, str]:
-    """Only the old estimate calls this and `since`, and they go with it."""
-    items = subject.verdicts.order_by("-id").values_list("item", flat=True)[:20_000]
-    return {
-        item: said.label for item, said in verdicts.on_items(subject, voided_through, set(items)).items() if said.label
-    }

@@ -101,6 +101,6 @@ def _check_kappa(found: Assessment, ratings: Ratings, need: float) -> None:
     if found.kappa is None:
         found.refuse_undefined("The judge and people gave one class only, so κ is undefined. Label more items.")
     elif found.kappa < need:
-        why = found.explain("κ", need, found.kappa, kappa_standard_error(ratings))
+        why = found.explain("κ", need, found.kappa, kappa_standard_error(ratings.within_its_cases()))
         text = f"The judge agrees too little with people: {why} Review the disagreements, or compare another model."
         found.refuse("JudgeKappaFloor", need, found.kappa, "kappa", text)

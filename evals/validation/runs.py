@@ -15,6 +15,7 @@ from eirel.accounts.audit import audit
 from eirel.db.sql import atomically
 from eirel.runtime.wakeups import shutting_down
 from eirel.values.formats import counted
+from eirel.values.problems import Problem
 from evals.stats.change import MIN_LABELS_AFTER, find_fall
 from evals.stats.kappa import kappa
 from evals.validation import findings, registry
@@ -25,6 +26,7 @@ from evals.validation.gate import Assessment, assess
 from evals.validation.promotion import State
 from evals.validation.quotes import record_quotes
 from evals.validation.records import new_record
+from judges.ledger.imports import settle_imports
 from judges.models import Subject
 
 # Raise it when a run would measure the same evidence otherwise, so that every subject is run again.
@@ -63,6 +65,8 @@ def validate(subjects: QuerySet[Subject], *, only_changed: bool = False) -> int:
 
 
 def validate_on_request(subject: Subject, actor: str) -> None:
+    if not settle_imports():
+        raise Problem(409, "conflict", "An import is under way, and a run must not see half a file. Try again soon.")
     validate(Subject.objects.filter(id=subject.id))
     audit(actor, "validated", subject=subject.id)
 
@@ -106,7 +110,7 @@ def _assess_current(evidence: Evidence) -> tuple[Evidence, Assessment]:
     found, floor = assess(evidence.counts, settings.FLOORS), settings.FLOORS.judge_kappa_floor
     # A judge that is refused anyway keeps its figures on all the labels.
     has_trust_to_lose = not found.refusals or evidence.subject.standing.state == State.PROMOTED
-    start = find_fall(evidence.ratings, evidence.round_starts, floor) if has_trust_to_lose else None
+    start = find_fall(evidence.ratings.within_its_cases(), evidence.round_starts, floor) if has_trust_to_lose else None
     if start is None:
         if evidence.labels_since and found.refusals:
             found.refusals[0]["text"] += f" {_only_since(evidence.labels_since)}"
@@ -148,7 +152,13 @@ def _ask_for_labels(evidence: Evidence, found: Assessment) -> None:
     pool, short = evidence.sample.pool, _labels_short(evidence)
     if evidence.labels_since and evidence.labels_since != evidence.subject.standing.labels_since:
         ask_for_labels_since(pool.id, evidence.labels_since)
+    (progress,) = progress_of(pool_id=pool.id)
     if short and evidence.spent_n:
         ask_for_new_cases(pool, evidence.spent, short)
-    elif found.is_inconclusive and len(evidence.verdicts) >= progress_of(pool_id=pool.id)[0].target:
+    elif (
+        short and not evidence.labels_since and progress.admitted >= max(progress.target, short + len(evidence.usable))
+    ):
+        # The queue also counts hard cases that a claim has reached before anybody labelled up to them.
+        ask_for_more_labels(pool.id, at_least=short, reason="some of its labelled items are not in the sample yet")
+    elif found.is_inconclusive and len(evidence.verdicts) >= progress.target:
         ask_for_more_labels(pool.id, reason=f"the run of {evidence.subject.id} was inconclusive")

@@ -12,6 +12,7 @@ from evals.validation.history import history
 from evals.validation.promotion import State
 from evals.validation.readings import Reading, Readings
 from evals.validation.runs import validate
+from judges.ledger.imports import wait_for_imports
 from judges.models import Subject
 
 HEADINGS = ["subject", "judge", "model", "metric", "segment", "state", "kappa", "95% interval", "n", "alpha", "flips"]
@@ -26,6 +27,7 @@ class Command(commands.Command):
         parser.add_argument("--require-promoted", action="store_true", help="exit 1 if any subject is unpromoted")
 
     def handle(self, *_: Any, json: bool, require_promoted: bool, **options: Any) -> None:
+        wait_for_imports()
         validate(Subject.objects.all())
         judges = readings.collection()
         rows = judges["subjects"]

@@ -11,65 +11,24 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.labels import labelling
-from annotation.queue.progress import progress_of
-from evals.models import Standing, Webhook
+from eirel.runtime.event_loop import run_on_loop
+from evals.models import Webhook
 from evals.monitoring import budget, webhooks
 from evals.monitoring.loop import tick
 from evals.validation import readings
-from evals.validation.history import history
 from judges import ledger
+from judges.definitions.catalogue import remember
 from judges.grading.background import grade_all
 from judges.grading.calls import configured_judge
 from judges.grading.responses import respond
 from judges.ledger.records import Trust
 from judges.models import Subject, Verdict
-from tests.rig.provider import CALL_COST, MODEL, PRICES, Provider, Reply, completion, error, verdict
+from judges.provider.asking import close_provider
+from tests.evals.monitoring.stand_in import honest, labelled_traffic, reading, traffic
+from tests.rig.provider import CALL_COST, MODEL, USAGE, Provider, Reply, completion, error, verdict
 from tests.rig.service import eval_request, pair_request
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def honest(request):
-    """Answers carry their own truth, so that the stand-in can be a perfect judge."""
-    if request.data("answer_a"):
-        return verdict(winner="A" if request.data("answer_a").startswith("good") else "B")
-    return verdict(outcome="correct" if request.data("answer").startswith("good") else "wrong")
-
-
-@pytest.fixture
-def model(local_provider):
-    local_provider.respond = honest
-    local_provider.catalogue["data"].append({"id": "new", "pricing": PRICES})
-    return local_provider
-
-
-def traffic(numbers, role="eval", is_good=lambda number: number % 2 == 0):
-    """Returns each item's id and true label."""
-    answers = [(f"good {n}", f"bad {n}") if is_good(n) else (f"bad {n}", f"good {n}") for n in numbers]
-    bodies = [eval_request(pair[0]) if role == "eval" else pair_request(*pair) for pair in answers]
-    jobs = [configured_judge(role).call(body, "live").jobs[0] for body in bodies]
-    records = [grading.record for grading in grade_all(jobs, threading.Event())]
-    with transaction.atomic():
-        ledger.store(records)
-    words = ("wrong", "correct") if role == "eval" else ("B", "A")
-    return [{"req_id": job.item.req_id, "label": words[is_good(n)]} for job, n in zip(jobs, numbers, strict=True)]
-
-
-def labelled_traffic(count=60, role="eval"):
-    rows = traffic(range(count), role)
-    labelling.submit(rows, "first")
-    labelling.submit(rows[:20], "second")
-    return rows
-
-
-def reading(name=MODEL):
-    return readings.reading_of(Subject.objects.get(model=name))
-
-
-def a_day_passes():
-    Standing.objects.exclude(anchored_at=None).update(anchored_at=timezone.now() - timedelta(days=1))
-    tick()
-    return reading()
 
 
 def test_the_loop_runs_the_swap_set_once(model):
@@ -111,6 +70,45 @@ def test_calls_of_unknown_price_are_capped_by_count(model, settings, monkeypatch
     assert (model.calls - 61, reading("unpriced")["waiting_on_budget"]) == (calls, True)
 
 
+@pytest.mark.parametrize("billed", ["by its tokens", "by the provider's word", "by a provider that lists no price"])
+def test_calls_that_turn_dear_pass_the_budget_by_one_call_at_most(model, settings, billed):
+    labelled_traffic(150)
+    settings.JUDGE_MODEL = "dear"
+    if "no price" not in billed:
+        model.catalogue["data"].append({"id": "dear", "pricing": {"prompt": 1, "completion": 50}})
+    run_on_loop(close_provider())
+    traffic([1000])
+    cheap_until, dear = model.calls + 21, {"prompt_tokens": 0, "completion_tokens": 2000}
+
+    def respond(request):
+        usage = dear if model.calls > cheap_until else USAGE
+        if "tokens" not in billed:
+            usage = USAGE | {"cost": 0.1 if usage is dear else 0.001}
+        return Reply(honest(request).body | {"usage": usage})
+
+    model.respond = respond
+    tick(), tick()
+    assert 1.9 <= budget.spent_today()[0] <= 2.1
+    assert reading("dear")["waiting_on_budget"]
+
+
+@pytest.mark.parametrize("change", ["endpoint", "panel"])
+def test_another_endpoint_or_panel_size_is_revalidated_with_no_new_labels(model, settings, change):
+    labelled_traffic()
+    tick()
+    if change == "endpoint":
+        settings.JUDGE_BASE_URL = model.url.replace("127.0.0.1", "localhost")
+        run_on_loop(close_provider())
+    call = configured_judge("eval").call(eval_request("good again", panel=3 if change == "panel" else 1), "live")
+    with transaction.atomic():
+        ledger.store([grading.record for grading in grade_all(call.jobs, threading.Event())])
+    remember(call.jobs[0].version)
+    new = Subject.objects.latest("first_seen")
+    assert readings.reading_of(new)["state"] == "version_changed"
+    tick()
+    assert (readings.reading_of(new)["state"], new.verdicts.filter(purpose="replay").count()) == ("promoted", 60)
+
+
 def test_a_replay_outlasts_spent_credit(model, settings):
     labelled_traffic()
     settings.JUDGE_MODEL = "new"
@@ -121,54 +119,6 @@ def test_a_replay_outlasts_spent_credit(model, settings):
     model.respond = honest
     tick()
     assert (reading("new")["state"], reading("new")["abstained_n"]) == ("promoted", 0)
-
-
-def test_a_steady_judge_keeps_its_promotion_and_anchors_never_feed_the_gate(model):
-    labelled_traffic(120)
-    tick(), tick()
-    assert (reading()["anchor"], model.calls) == (None, 120)
-    row = a_day_passes()
-    assert (row["state"], row["anchor"]["diagnosis"], row["anchor"]["size"], row["anchor"]["agreed"]) == (
-        "promoted",
-        "neither",
-        100,
-        100,
-    )
-    assert (model.calls, len(history(Subject.objects.get())["records"])) == (220, 1)
-
-
-def test_judge_drift_demotes_and_voids_the_old_verdicts(model, command):
-    labelled_traffic(100)
-    tick()
-    model.respond = lambda request: verdict() if request.data("answer")[-1] in "135" else honest(request)
-    row = a_day_passes()
-    assert (row["state"], row["anchor"]["diagnosis"], Subject.objects.get().assurance) == (
-        "never_validated",
-        "judge",
-        "",
-    )
-    assert history(Subject.objects.get())["demotions"][0]["cause"] == "judge_drift"
-    assert "JudgeValidationMinN" in command("validate")
-    tick()
-    assert (reading()["state"], reading()["kappa"]) == ("never_validated", pytest.approx(0.4))
-
-
-def test_traffic_drift_asks_for_fresh_labels_once(model):
-    labelled_traffic(200)
-    tick()
-    traffic(range(1000, 1300), is_good=lambda number: number % 10 == 0)
-    for _ in range(2):
-        row = a_day_passes()
-        assert (row["state"], row["anchor"]["diagnosis"]) == ("promoted", "traffic")
-        assert (progress_of()[0].target, progress_of()[0].is_starved) == (250, True)
-
-
-def test_an_outage_is_not_drift(model):
-    labelled_traffic()
-    tick()
-    model.respond = lambda _: error(402)
-    row = a_day_passes()
-    assert (row["state"], row["anchor"]) == ("promoted", None)
 
 
 @pytest.mark.parametrize(
@@ -200,8 +150,9 @@ def test_webhooks_are_signed_retried_and_in_order(model, settings):
     labelling.submit([row | {"label": "correct"} for row in rows], "first")
     tick()
     webhooks.deliver_due()
-    assert receiver.calls == 1
-    Webhook.objects.update(due_at=timezone.now())
+    assert (receiver.calls, Webhook.objects.earliest("id").last_error) == (1, "The receiver answered 500.")
+    # The clock has been set back by a day.
+    Webhook.objects.update(due_at=timezone.now() + timedelta(days=1))
     webhooks.deliver_due(), webhooks.deliver_due()
     receiver.stop()
     assert [request.body["event"].split(".")[-1] for request in receiver.requests] == [

@@ -5,7 +5,7 @@ from math import sqrt
 
 import pytest
 
-from bench.simulations import certification, drift, intervals
+from bench.simulations import certification, drift, in_use, intervals
 from bench.simulations.figures import Figure
 from bench.simulations.judges import BALANCED, GRADED, MIXES
 
@@ -38,3 +38,10 @@ def test_simulated_figures_meet_their_targets(simulation, runs, options):
     figures = [with_sampling_error(figure, runs) for figure in simulation(runs, **options)]
     assert figures
     assert [str(figure) for figure in figures if not figure.met] == []
+
+
+@pytest.mark.django_db
+def test_the_stories_of_ordinary_use_end_in_no_wrong_certification():
+    figures = [*in_use.ordinary_use(1), *in_use.through_the_queue(1), *in_use.a_steady_year(1, weeks=4)]
+    assert [str(figure) for figure in figures if figure.at_most and not figure.met] == []
+    assert len(figures) == 14

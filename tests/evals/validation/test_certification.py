@@ -72,6 +72,15 @@ def test_a_few_skips_or_a_bare_claim_leave_a_certification_alone(admin):
     assert before["skipped_n"] > 0
 
 
+def test_fresh_labels_demote_a_judge_of_one_question_too(admin):
+    subject_id = traffic(wrong_every(500, 11), cases=["the one"] * 500)
+    gold_set(500)
+    assert validate(admin, subject_id)["state"] == "promoted"
+    traffic(wrong_every(60, 2), start=500, cases=["the one"] * 60, answers=range(500, 560))
+    label("first", truth(60), start=500)
+    assert validate(admin, subject_id)["demotion"]["cause"] == "fresh_labels"
+
+
 @pytest.mark.parametrize("old_age", [timedelta(), timedelta(days=60)])
 def test_fresh_labels_demote_and_the_floors_then_use_only_those(admin, old_age):
     subject_id = traffic(wrong_every(500, 11), at=timezone.now() - old_age)

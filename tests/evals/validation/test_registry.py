@@ -5,13 +5,14 @@ from threading import Barrier
 import pytest
 from django.core.management import CommandError
 from django.db import connection
+from django.utils.timezone import now
 
 from annotation.floors import Floors
 from annotation.queue.progress import progress_of
 from evals.models import Run
 from evals.monitoring.loop import tick
 from evals.validation import registry, runs
-from judges.models import Subject
+from judges.models import Import, Subject
 from tests.evals.validation.asking import JUDGES, kinds, promoted_subject, validate
 from tests.rig.ledger import gold_set, judge, label, subject, truth, with_errors
 from tests.rig.service import API
@@ -201,6 +202,17 @@ def test_the_loop_validates_only_what_changed(admin, settings):
     assert runs_after(lambda: setattr(settings, "FLOORS", Floors(judge_kappa_floor=0.9))) == 2
     settings.AUTO_VALIDATE = False
     assert runs_after(lambda: judge(truth(5))) == 0
+
+
+def test_no_run_starts_while_an_import_is_half_stored(admin):
+    subject_id = judge(truth(60))
+    gold_set(60)
+    Import.objects.create(actor="test", file_name="half.csv", state="storing", at=now(), worked_at=now())
+    tick()
+    assert (validate(admin, subject_id)["code"], Run.objects.count()) == ("conflict", 0)
+    Import.objects.update(state="stored")
+    tick()
+    assert Run.objects.count() == 1
 
 
 def test_two_runs_at_once_make_one_transition(transactional_db, admin, monkeypatch):
