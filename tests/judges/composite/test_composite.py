@@ -77,3 +77,9 @@ def test_the_largest_request_is_scored_in_bounded_memory_and_time(unit):
         """,
         megabytes=300,
     )
+
+
+def test_the_route_scores_an_answer_that_ends_in_half_an_emoji(server):
+    body = json.dumps({"outcome": "correct", "cost_usd": 1, "candidate_response": "1889 \ud83d"})
+    headers = {"Content-Type": "application/json"}
+    assert server.http.post("/v1/judge/eval/composite", content=body, headers=headers).json()["composite"] == 1
