@@ -68,5 +68,6 @@ def report(document: Versus, worse_n: int, worse: list[WorseCase]) -> Iterator[s
 
 
 def excerpt(text: str | None) -> str:
-    line = " ".join((text or "")[: 10 * EXCERPT_LENGTH].split())
-    return line if len(line) <= EXCERPT_LENGTH else f"{line[: EXCERPT_LENGTH - 1]}…"
+    """An answer often ends with its conclusion."""
+    line, half = " ".join((text or "").split()), EXCERPT_LENGTH // 2
+    return line if len(line) <= EXCERPT_LENGTH else f"{line[:half]}…{line[1 - half :]}"

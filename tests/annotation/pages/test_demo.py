@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import sqlite3
@@ -8,6 +9,7 @@ import pytest
 from eirel.runtime.demo_marker import MARKER, SIMULATED_NOTE
 from eirel.values.problems import Invalid
 from evals.demo.folder import environment_for, take_over
+from evals.demo.rivals import RIVALS, SYSTEMS
 from tests.rig.servers import is_serving, wait_for
 
 
@@ -47,6 +49,10 @@ def test_the_demo_serves_a_filled_console_and_touches_nothing_of_the_operators(s
         labellers = set(database.execute("SELECT annotator, source FROM annotation_label"))
         assert labellers == {(f"simulated-{number}", "starved_segments") for number in (1, 2, 3)}
         assert len(set(database.execute("SELECT date(at) FROM evals_run"))) > 10
+    service.env = environment_for(folder)
+    ranked = json.loads(service.run("rank", "--segment", RIVALS, "--json").stdout)["candidates"]
+    assert [row["candidate"] for row in ranked] == [system.name for system in SYSTEMS]
+    assert max(ranked, key=lambda row: row["judge"]["value"])["rank"]["low"] > 1
     assert not operators_database.exists()
     assert not provider.requests
 
