@@ -76,6 +76,9 @@ class Complaint:
 
     @property
     def failure_name(self) -> str:
+        # OpenAI's words for one request that is over the whole minute's allowance. Waiting cannot help it.
+        if self.status == 429 and self.message.startswith("request too large"):
+            return "too_long"
         if name := next(filter(None, map(CODES.get, self.codes)), None) or STATUSES.get(self.status or 0):
             return name
         if not 400 <= (self.status or 0) < 500:
@@ -97,6 +100,6 @@ class Complaint:
             return 0
         context, prompt = CONTEXT_SIZE.search(self.message), PROMPT_SIZE.search(self.message)
         # After "at least", the prompt's size is only what the server counted before it gave up.
-        if context and prompt and "at least" not in self.message:
-            return min(asked - 1, int(context[1]) - int(prompt[1]))
+        if context and prompt and "at least" not in self.message and (room := int(context[1]) - int(prompt[1])) < asked:
+            return room
         return asked // 2

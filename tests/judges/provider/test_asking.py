@@ -102,6 +102,11 @@ def test_a_cap_that_does_not_fit_is_lowered_for_that_item_only(local_provider):
     assert (ask(), local_provider.calls) == ("too_long", 5)
 
 
+def test_a_server_that_is_never_content_with_the_cap_is_soon_given_up_on(local_provider):
+    local_provider.script(*map(reply, named("SHORTEN")))
+    assert (ask(), local_provider.calls) == ("too_long", 5)
+
+
 def ollama(context, keeps, characters_per_token, fingerprint):
     def respond(sent):
         count = -(-len(sent.prompt) // characters_per_token)
