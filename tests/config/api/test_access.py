@@ -43,7 +43,7 @@ PROMISED = {
     f"GET {API}/evals/rubrics": ("admin", [WRITE]),
     f"POST {API}/evals/rubrics": ("admin", [WRITE]),
     "POST /label/next": ("annotator", [LABEL, CONTENT]),
-    "POST /label/unskip": ("annotator", [LABEL]),
+    "POST /label/unskip": ("annotator", [LABEL, CONTENT]),
 }
 # A verdict could be worked out from these, so they are for viewers and admins but not for annotators.
 BLIND = re.compile(r"GET .*/(metrics|estimate|trend|ranking|versus)$")
