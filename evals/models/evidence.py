@@ -8,24 +8,26 @@ from judges.models import Subject
 class Viewing(models.Model):
     """Labels were seen beside verdicts, or quoted. That spends them for every prompt that is first seen later."""
 
-    pool = models.ForeignKey(Pool, models.PROTECT, related_name="viewings", db_index=False)
+    # Named rather than referred to, so that taking labels back and importing them again unspends nothing.
+    metric = models.CharField(max_length=200)
+    segment = models.CharField(max_length=200)
     part = models.CharField(max_length=6, help_text="open or sealed.")
-    case = models.CharField(max_length=200, blank=True, help_text="Set if this one case was spent, and not its part.")
-    last_label = models.BigIntegerField(help_text="The part's cases with a label up to this id are spent.")
+    cases = models.TextField(help_text="JSON: the cases that it spent, beyond those of the looks before it.")
+    last_label = models.BigIntegerField(null=True, help_text="The newest label at the time. Absent for a quote.")
     at = models.DateTimeField()
     actor = models.CharField(max_length=200, help_text="Who looked, or the judge that quoted.")
 
     class Meta:
-        indexes = [models.Index(fields=["pool", "part", "last_label"], name="viewing_by_part")]
+        indexes = [models.Index(fields=["metric", "segment", "part"], name="viewing_by_pool")]
 
     def __str__(self) -> str:
-        return f"{self.actor} saw the {self.part} part of {self.pool_id}"
+        return f"{self.actor} saw the {self.part} part of {self.metric} in {self.segment}"
 
 
 class Attempt(models.Model):
     """A version that has been measured on a pool's labels. Each makes certification stricter for the next."""
 
-    pool = models.ForeignKey(Pool, models.PROTECT, related_name="attempts", db_index=False)
+    pool = models.ForeignKey(Pool, models.CASCADE, related_name="attempts", db_index=False)
     name = models.CharField(max_length=200, help_text="Its subject's id, though it may never become one.")
 
     class Meta:

@@ -58,7 +58,7 @@ class Evidence:
     @cached_property
     def verdicts(self) -> dict[int, Said]:
         """On every labelled item, whether or not it counts."""
-        return verdicts.on_gold_items(self.subject, self.voided_through)
+        return verdicts.on_items(self.subject, self.voided_through, sorted(self.gold.by_item))
 
     @cached_property
     def usable(self) -> list[Sampled]:

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 
+import orjson
 from django.db import transaction
 from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 
 from annotation.models import Label, Pool
 from eirel.db.sql import take_turns
+from eirel.values.formats import json_text
 from evals.models import Attempt, Viewing
 from judges.definitions.catalogue import prompt_first_seen, version_of
 from judges.models import Subject
@@ -31,10 +33,12 @@ def part_of(case: str) -> Part:
 
 def record_viewing(pool: Pool, parts: Iterable[Part], actor: str) -> None:
     """Call it before a person or a model is shown these parts' labels beside verdicts."""
-    last_label = Label.objects.aggregate(last=Max("id", default=0))["last"]
+    newest = Label.objects.aggregate(last=Max("id", default=0))["last"]
     for part in parts:
-        if last_label and not pool.viewings.filter(part=part, case="", last_label__gte=last_label).exists():
-            Viewing.objects.create(pool=pool, part=part, last_label=last_label, at=timezone.now(), actor=actor)
+        where = {"metric": pool.metric, "segment": pool.segment, "part": part}
+        seen = Viewing.objects.filter(**where).aggregate(last=Max("last_label", default=0))["last"]
+        if cases := labelled_cases(labels_in(pool).filter(id__gt=seen, id__lte=newest), part):
+            Viewing.objects.create(**where, cases=json_text(cases), last_label=newest, at=timezone.now(), actor=actor)
 
 
 def shaped_at(subject: Subject) -> datetime | None:
@@ -57,13 +61,8 @@ def spent_cases(subject: Subject) -> set[str]:
 
 def cases_seen(metric: str, until: datetime) -> set[str]:
     """The cases that are spent for a prompt first seen at this time: in every segment, since it serves them all."""
-    earlier = Viewing.objects.filter(pool__metric=metric, at__lte=until)
-    spent = set(earlier.exclude(case="").values_list("case", flat=True))
-    widest = earlier.filter(case="").values_list("pool__segment", "part").annotate(Max("last_label"))
-    for segment, part, last_label in widest:
-        cases = labels_in(metric, segment).filter(id__lte=last_label).values_list("item__case", flat=True)
-        spent.update(case for case in set(cases) if part_of(case) == part)
-    return spent
+    earlier = Viewing.objects.filter(metric=metric, at__lte=until).values_list("cases", flat=True)
+    return {case for cases in earlier for case in orjson.loads(cases)}
 
 
 def count_attempt(pool: Pool, name: str) -> int:
@@ -76,5 +75,9 @@ def count_attempt(pool: Pool, name: str) -> int:
     return pool.attempts.filter(id__lte=attempt.id).count()
 
 
-def labels_in(metric: str, segment: str) -> QuerySet[Label]:
-    return Label.objects.filter(metric=metric, item__segment=segment)
+def labels_in(pool: Pool) -> QuerySet[Label]:
+    return Label.objects.filter(metric=pool.metric, item__segment=pool.segment)
+
+
+def labelled_cases(labels: QuerySet[Label], part: Part) -> list[str]:
+    return sorted(case for case in set(labels.values_list("item__case", flat=True)) if part_of(case) == part)

@@ -6,11 +6,11 @@ from datetime import datetime
 
 import orjson
 from ahocorasick_rs import AhoCorasick
-from django.db.models import Max
 
 from annotation.models import Gold, Pool
+from eirel.values.formats import json_text
 from evals.models import Viewing
-from evals.validation.parts import labels_in, part_of, shaped_at
+from evals.validation.parts import cases_seen, labelled_cases, labels_in, part_of, shaped_at
 from judges.definitions.catalogue import prompt_first_seen
 from judges.definitions.versions import JudgeVersion
 from judges.models import Subject
@@ -38,14 +38,15 @@ def record_quotes(subject: Subject) -> None:
     pool, actor = subject.membership.pool, f"a rubric of {subject.judge_id}"[:200]
     texts = list(_labelled_texts(pool))
     for rubric, at in rubrics.items():
-        earlier = labels_in(pool.metric, pool.segment).filter(at__lte=at)
-        for case in quoted_cases(rubric, texts):
-            # Where the label came after the rubric, nobody picked the item for disagreeing. Its case alone is spent.
-            alone = "" if earlier.filter(item__case=case).exists() else case
-            known = {"pool": pool, "part": part_of(case), "case": alone, "at": at}
-            if not Viewing.objects.filter(**known).exists():
-                last_label = earlier.aggregate(last=Max("id", default=0))["last"]
-                Viewing.objects.create(**known, last_label=last_label, actor=actor)
+        quoted = quoted_cases(rubric, texts)
+        for part in set(map(part_of, quoted)):
+            where = {"metric": pool.metric, "segment": pool.segment, "part": part, "at": at}
+            cases = {case for case in quoted if part_of(case) == part}
+            # If the labels came after the rubric, nobody picked these items for disagreeing, and they alone are spent.
+            if cases & set(already := labelled_cases(labels_in(pool).filter(at__lte=at), part)):
+                cases.update(already)
+            if cases := cases - cases_seen(pool.metric, at):
+                Viewing.objects.create(**where, cases=json_text(sorted(cases)), actor=actor)
 
 
 def quoted_cases(rubric: str, texts: Iterable[tuple[str, str]]) -> set[str]:

@@ -4,11 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
-from annotation.labels.pools import pool_id_of
-from eirel.db.sql import chunks, query
-from judges.models import Purpose, Subject, Verdict
+from eirel.db.sql import chunks
+from judges.models import Purpose, Subject
 
 MAX_SWAP_PAIRS = 10_000
 # The judge's own class shares are measured on this many of its latest verdicts.
@@ -21,18 +18,6 @@ class Said(NamedTuple):
     confidence: float | None
 
 
-def on_gold_items(subject: Subject, voided_through: int) -> dict[int, Said]:
-    """The latest verdict on each labelled item, in the original order."""
-    # CROSS JOIN makes SQLite start from the gold set. Left to choose, it reads all of the subject's verdicts.
-    rows = query(
-        "SELECT gold.item_id, label, confidence FROM annotation_gold gold CROSS JOIN judges_verdict verdict "
-        "WHERE gold.pool_id = %s AND verdict.item_id = gold.item_id AND subject_id = %s "
-        "AND is_evidence AND NOT swapped AND verdict.id + 0 > %s ORDER BY verdict.at, verdict.id",
-        [pool_id_of(subject), subject.id, voided_through],
-    )
-    return {item: Said(label, confidence) for item, label, confidence in rows}
-
-
 def on_items(
     subject: Subject, voided_through: int, item_pks: Iterable[int], *, swapped: bool = False
 ) -> dict[int, Said]:
@@ -40,8 +25,7 @@ def on_items(
     return {
         item: Said(label, confidence)
         for items in chunks(item_pks)
-        for pk, item, label, confidence in _evidence(subject)
-        .filter(item__in=items, swapped=swapped)
+        for pk, item, label, confidence in subject.verdicts.filter(item__in=items, is_evidence=True, swapped=swapped)
         .order_by("at", "id")
         .values_list("id", "item", "label", "confidence")
         if pk > voided_through
@@ -66,7 +50,3 @@ def recent_labels(subject: Subject, voided_through: int, since: datetime | None 
         if is_evidence and not swapped and purpose != Purpose.REPLAY and (since is None or at >= since)
     }
     return list(filter(None, labels.values()))
-
-
-def _evidence(subject: Subject) -> QuerySet[Verdict]:
-    return subject.verdicts.filter(is_evidence=True)

@@ -92,7 +92,7 @@ def test_a_page_reads_what_the_last_run_found_and_not_the_gold_set(admin, django
     )
     with CaptureQueriesContext(connection) as queries:
         assert admin.get(f"{JUDGES}/{subject_id}/disagreements").json()["total"] == 5
-    assert not [query for query in queries if "CROSS JOIN" in query["sql"]]
+    assert not [query for query in queries if "annotation_pick" in query["sql"]]
     label("first", ["wrong"], start=30)
     assert admin.get(f"{JUDGES}/{subject_id}/disagreements").json()["total"] == 6
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from annotation.models import Label
 from evals.validation.parts import Part, part_of, spent_cases
 from evals.validation.quotes import plain, quoted_cases
 from evals.validation.readings import find_subject
@@ -76,6 +77,13 @@ def test_later_labels_on_a_spent_case_are_spent_and_new_cases_are_not(admin, fir
     assert (row["spent_n"], row["refusals"][0]["have"]) == (230, 30)
     elsewhere = traffic(truth(2), replace(TUNED, segment="other"), cases=CASES)
     assert CASES[0] in spent_cases(find_subject(elsewhere))
+
+
+def test_taking_labels_back_and_giving_them_again_unspends_nothing(admin, first):
+    admin.get(f"{JUDGES}/{first}/disagreements")
+    Label.objects.all().delete()
+    gold_set(200)
+    assert rejudged(admin, TUNED)["spent_n"] == 200
 
 
 def test_the_queue_asks_for_the_labels_that_a_tuned_version_lacks(admin, first):
