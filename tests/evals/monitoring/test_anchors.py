@@ -6,14 +6,15 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 from django.db.models import F
+from django.utils import timezone
 
 from annotation.labels import labelling
 from annotation.queue.progress import progress_of
-from evals.models import AnchorSet, Viewing
+from evals.models import AnchorSet
 from evals.monitoring.anchors import failed_anchors
 from evals.monitoring.loop import tick
 from evals.validation.history import history
-from evals.validation.parts import Part
+from evals.validation.parts import Part, cases_seen
 from judges import ledger
 from judges.definitions.catalogue import remember
 from judges.definitions.declarations import declare
@@ -86,7 +87,8 @@ def test_the_anchors_that_failed_can_be_listed_and_a_repromotion_clears_the_alar
     assert a_day_passes()["demotion"]["cause"] == "judge_drift"
     failed = failed_anchors(Subject.objects.get(), list(Part), "admin")
     assert {each.item.fields["answers"][0][-1] for each in failed} == set("135")
-    assert (len(failed), failed[0][2:], Viewing.objects.count()) == (30, ("wrong", "wrong", "correct"), 2)
+    assert (len(failed), failed[0][2:]) == (30, ("wrong", "wrong", "correct"))
+    assert cases_seen("outcome", timezone.now()) == {failed[0].item.case}
     model.respond = honest
     tick()
     assert (reading()["state"], reading()["anchor"], reading()["demotion"]) == ("promoted", None, None)
