@@ -1,3 +1,3 @@
-from judges.admin import batches, definitions, verdicts
+from judges.admin import batches, definitions, metrics, verdicts
 
-__all__ = ["batches", "definitions", "verdicts"]
+__all__ = ["batches", "definitions", "metrics", "verdicts"]

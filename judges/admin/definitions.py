@@ -5,17 +5,12 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from eirel.accounts.audit import audit
 from eirel.admin.base import ConsoleAdmin
 from eirel.admin.cells import badges, code, column, excerpt, link
-from judges.definitions.declarations import MAX_LABELS, declare
 from judges.definitions.ready import READY_RUBRICS
 from judges.definitions.rubrics import save_rubric
-from judges.definitions.scales import BUILT_IN, number_in, plain_label
-from judges.models import Metric, Rubric
-from judges.models.definitions import is_label
-
-LABELS = column("Labels", lambda row: badges(row.labels))
+from judges.definitions.scales import number_in, plain_label
+from judges.models import Rubric
 
 
 class LabelsField(forms.CharField):
@@ -97,44 +92,3 @@ class RubricAdmin(ConsoleAdmin):
     def save_model(self, request: HttpRequest, obj: Rubric, form: Any, change: bool) -> None:
         meanings = dict.fromkeys(_meanings(obj) if "meanings" in form.changed_data else (), "")
         save_rubric(obj, request.user.get_username(), meanings=meanings | form.cleaned_data["meanings"])
-
-
-class MetricForm(forms.ModelForm):
-    new_labels = LabelsField(help_text="One to a line, or with commas. A label cannot be removed or renamed later.")
-
-    def clean_new_labels(self) -> list[str]:
-        added = self.cleaned_data["new_labels"]
-        labels = [*self.instance.labels, *added]
-        if not all(map(is_label, added)):
-            raise forms.ValidationError("A label has at most 50 printable characters, and no brackets.")
-        if not len({label.casefold() for label in labels}) == len(labels) <= MAX_LABELS:
-            raise forms.ValidationError(f"A metric takes at most {MAX_LABELS} labels, each of them once.")
-        return added
-
-
-@admin.register(Metric)
-class MetricAdmin(ConsoleAdmin):
-    title = "Metrics"
-    about = f"Labels can only be added, so that all that is stored keeps its meaning. Built in: {', '.join(BUILT_IN)}."
-    when_empty = "Only the built-in metrics so far. A rubric judge or an import declares a new one."
-    search_hint = "Name"
-    text_fields = ("name",)
-    ordering = ("name",)
-    form = MetricForm
-    fields = ("current_labels", "new_labels")
-    readonly_fields = ("current_labels",)
-    list_display = (
-        "name",
-        LABELS,
-        column("Judges", lambda metric: "two answers" if metric.for_pairs else "one answer"),
-    )
-
-    def current_labels(self, metric: Metric) -> str:
-        return LABELS(metric)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def save_model(self, request: HttpRequest, obj: Metric, form: Any, change: bool) -> None:
-        declare(obj.name, form.cleaned_data["new_labels"], obj.for_pairs)
-        audit(request.user.get_username(), "metric_extended", name=obj.name, labels=form.cleaned_data["new_labels"])

@@ -135,7 +135,7 @@ def use_version(request: HttpRequest, version_id: str) -> HttpResponse:
     except Problem as problem:
         messages.error(request, problem.detail)
     else:
-        messages.success(request, f"{version.judge_id} now uses {version.id}.")
+        messages.success(request, f"The version in use for {version.judge_id} is now {version.id}.")
     return redirect("admin:versions")
 
 

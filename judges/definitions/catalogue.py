@@ -12,8 +12,7 @@ from django.db.models import Min, Q
 from eirel.values.problems import NotFound
 from judges.definitions.subjects import SubjectKey
 from judges.definitions.versions import JudgeVersion
-from judges.models import Subject, Verdict
-from judges.models.definitions import Version
+from judges.models import Subject, Verdict, Version
 
 # The author of a version that follows from the settings.
 ENVIRONMENT = "environment"

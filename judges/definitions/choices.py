@@ -20,8 +20,7 @@ from judges.definitions.declarations import all_scales, scale_of
 from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
 from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind
 from judges.definitions.versions import MAX_PANEL, JudgeVersion
-from judges.models import Rubric, Subject, Verdict
-from judges.models.definitions import Choice, Environment
+from judges.models import Choice, Environment, Rubric, Subject, Verdict
 
 # How long a web process may go by what it last read. A change waits this long before it says that it is done.
 SETTLING_SECONDS = 0.5

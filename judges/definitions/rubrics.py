@@ -14,8 +14,7 @@ from judges.definitions.choices import each_in_use, rubric_version, settle
 from judges.definitions.declarations import declare
 from judges.definitions.ready import READY_RUBRICS
 from judges.definitions.versions import JudgeVersion
-from judges.models import Batch, Item, Metric, Rubric, Verdict
-from judges.models.definitions import Choice
+from judges.models import Batch, Choice, Item, Metric, Rubric, Verdict
 
 
 def check_rubric(rubric: Rubric) -> None:

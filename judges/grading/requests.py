@@ -14,9 +14,7 @@ from judges.definitions.content import (
     Content,
     Dimensions,
     Expectations,
-    OracleSource,
     Referenced,
-    Turns,
     content_of,
     stated_reference,
     turns_before_answer,
@@ -26,8 +24,6 @@ from judges.definitions.origins import Origin
 from judges.definitions.versions import MAX_PANEL, JudgeVersion
 from judges.grading.jobs import Job
 from judges.ledger.records import DEFAULT_SEGMENT, NewCall, NewItem
-
-__all__ = ["OracleSource", "Turns"]
 
 MAX_UNKNOWN_KEYS = 50
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from django.db import Error
 
+from eirel.db.sql import query
 from eirel.runtime.event_loop import in_database_thread
 from judges import ledger
 from judges.definitions.subjects import SubjectKey
 from judges.ledger.records import NewVerdict
-from judges.models import Item, Verdict
+from judges.models import Verdict
 from judges.provider.asking import TimeLimit
 
 # A fresh verdict is shared from memory until the ledger has had time to take it.
@@ -20,6 +21,13 @@ LINGER_SECONDS = 2
 LOOK_UP_SECONDS = 2
 # In a verdict's detail: the label of a cascade's first judge, on an item that it settled and that was audited.
 AUDITED_LABEL = "first_label"
+
+REUSED_COLUMNS = ("label", "score", "confidence", "votes", "detail", "is_split", "decided_by")
+# By digest, since files give the same content an id for each system that wrote it.
+# Through the ORM, this one query halved the rate of calls with `reuse`.
+LATEST_ON_CONTENT = f"""SELECT {", ".join(REUSED_COLUMNS)} FROM judges_verdict
+    WHERE item_id IN (SELECT id FROM judges_item WHERE digest = %s) AND subject_id = %s AND swapped = %s
+    AND is_evidence AND label <> '' ORDER BY item_id DESC, id DESC LIMIT 1"""
 
 Verdicts = list[NewVerdict]
 
@@ -62,15 +70,14 @@ async def reused_or(
 
 
 def _stored(wanted: Wanted) -> Verdicts | None:
-    # Files give the same content an id for each system that wrote it.
-    given = Verdict.objects.filter(item__in=Item.objects.filter(digest=wanted.digest), is_evidence=True)
-    given = given.exclude(label="").defer("raw_reply").order_by("-item_id", "-id")
     verdicts = []
     for swapped in wanted.orders:
         for subject in wanted.subjects:
-            if not (row := given.filter(subject_id=subject.id, swapped=swapped).first()):
+            if not (rows := query(LATEST_ON_CONTENT, [wanted.digest, subject.id, swapped])):
                 return None
-            verdicts.append(replace(ledger.read_back(row, subject), is_split=row.is_split, decided_by=row.decided_by))
+            row = Verdict(swapped=swapped, **dict(zip(REUSED_COLUMNS, rows[0], strict=True)))
+            verdict = ledger.read_back(row, subject)
+            verdicts.append(replace(verdict, is_split=bool(row.is_split), decided_by=row.decided_by))
     return verdicts
 
 

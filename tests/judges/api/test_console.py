@@ -46,7 +46,7 @@ def test_from_a_rubrics_edit_to_its_difference_and_a_rollback(server, model, pag
     expect(page.locator("ins")).to_have_text("<b>fair</b>?")
     page.get_by_role("link", name="judge-manners").click()
     page.get_by_role("button", name="Use").click()
-    expect(page.locator(".messagelist")).to_contain_text("judge-manners now uses")
+    expect(page.locator(".messagelist")).to_contain_text("in use for judge-manners is now")
     model.script(verdict(label="rude"))
     server.post("/v1/judge/rubric/manners", eval_request())
     assert all(words in model.requests[0].body["messages"][0]["content"] for words in ("<b>kind", "rude: It insults."))

@@ -47,7 +47,7 @@ def run(version, *bodies, purpose="live"):
 
 def cascade_of(kind=EVAL, first=EMBEDDED_MODEL, **terms):
     dear = configured(kind)
-    return dear.changed(cascade=Cascade(dear.with_model(first), 0.9, 0.05, "salt", **{"audit_share": 0, **terms}))
+    return dear.changed(cascade=Cascade(dear.with_model(first), 0.8, 0.05, "salt", **{"audit_share": 0, **terms}))
 
 
 def test_examples_are_fenced_in_the_prefix_and_never_of_the_case_that_is_judged(local_provider):
