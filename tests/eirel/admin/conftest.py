@@ -1,3 +1,3 @@
-from tests.evals.console.conftest import console, operator
+from tests.evals.console.conftest import console, fill, operator
 
-__all__ = ["console", "operator"]
+__all__ = ["console", "fill", "operator"]

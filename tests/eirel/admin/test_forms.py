@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.contrib import admin
 from django.db import connection
 from django.test import Client
 
@@ -79,6 +80,15 @@ def test_a_stale_form_reactivates_nobody_until_it_is_saved_knowingly(console):
     assert User.objects.filter(username="leaver", role="viewer", is_active=False).exists()
     assert console.post(page_of(user), stale | hidden_fields(refused)).status_code == 302
     assert User.objects.filter(username="leaver", role="annotator", is_active=True).exists()
+
+
+def test_every_change_form_says_what_it_showed_and_says_it_the_same_way_twice(console, fill):
+    fill("words")
+    rows = filter(None, (model.objects.order_by("pk").last() for model in admin.site._registry))
+    forms = {page_of(row): page for row in rows if 'name="_save"' in (page := console.get(page_of(row))).text}
+    assert len(forms) >= 4
+    for address, page in forms.items():
+        assert hidden_fields(page)["seen"] == hidden_fields(console.get(address))["seen"] != "", address
 
 
 def test_a_stale_button_does_not_act_on_a_changed_row(console):
