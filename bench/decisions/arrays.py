@@ -34,7 +34,8 @@ class World:
 
     def knowing(self, labelled: Integers) -> tuple[Design, Predictions]:
         design = Design(len(self.gold), labelled, labelled, NONE)
-        return design, predict(design, self.gold[labelled], [Opinion(self.judged)])
+        opinion = Opinion(np.nan_to_num(self.judged, nan=0.5), np.isnan(self.judged))
+        return design, predict(design, self.gold[labelled], [opinion])
 
     def evenly(self, labels: int) -> Floats:
         return np.full(len(self.gold), labels / len(self.gold))

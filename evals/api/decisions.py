@@ -14,7 +14,7 @@ from eirel.web.views import ApiView, json_body
 from evals.decisions import asking, composites, estimates
 from evals.decisions.ranking import Ranking, ranking
 from evals.decisions.regressions import Listing, Regressions, WorseCase
-from evals.decisions.study import Scope, Study
+from evals.decisions.study import Scope, study_of
 from evals.decisions.versus import Duel, Versus, VersusQuery
 from evals.validation.readings import find_subject
 
@@ -58,14 +58,14 @@ class EstimateView(DecisionView):
     @Operation("Decisions", "estimate", "The score and class shares, corrected", query=estimates.EstimateQuery)
     def get(self, request: Request, subject: SubjectId) -> Json[estimates.Estimate]:
         asked = estimates.EstimateQuery.read(request.query_params.dict())
-        return Json(estimates.estimate(Study(find_subject(subject)), asked))
+        return Json(estimates.estimate(study_of(find_subject(subject)), asked))
 
 
 class TrendView(DecisionView):
     @Operation("Decisions", "trend", "The score of each day or week", query=estimates.TrendQuery)
     def get(self, request: Request, subject: SubjectId) -> Json[estimates.Trend]:
         asked = estimates.TrendQuery.read(request.query_params.dict())
-        return Json(estimates.trend(Study(find_subject(subject)), asked))
+        return Json(estimates.trend(study_of(find_subject(subject)), asked))
 
 
 class RankingView(DecisionView):
@@ -75,7 +75,7 @@ class RankingView(DecisionView):
     def get(self, request: Request, subject: SubjectId) -> Json[Ranking]:
         asked, found = RankingQuery.read(request.query_params.dict()), find_subject(subject)
         if not asked.batch:
-            return Json(ranking(Study(found), asked))
+            return Json(ranking(study_of(found), asked))
         if asked.since or asked.until or asked.label:
             raise Invalid("batch: is ranked whole, so leave out since, until and label")
         return Json(composites.composite_ranking(composites.task_batch(asked.batch)))
@@ -86,7 +86,7 @@ class VersusView(DecisionView):
     def get(self, request: Request, subject: SubjectId) -> Json[VersusWithCases]:
         """The decision stays valid when it is read again after every few labels."""
         asked = ListedVersusQuery.read(request.query_params.dict())
-        duel = Duel(Study(find_subject(subject)), asked)
+        duel = Duel(study_of(find_subject(subject)), asked)
         document: VersusWithCases = {**duel.document(), "worse_n": None, "worse": None}
         if is_admin(request) and "content:read" in scopes_of(request):
             found = Regressions(duel, asked.part)

@@ -18,7 +18,7 @@ from evals.decisions.estimates import TrendQuery, trend
 from evals.decisions.measures import measure_on, score_on
 from evals.decisions.ranking import ranking
 from evals.decisions.regressions import Listing, Regressions
-from evals.decisions.study import Scope, Study
+from evals.decisions.study import Scope, Study, study_of
 from evals.decisions.versus import Duel, VersusQuery, next_step
 from evals.validation.readings import find_subject
 from judges.models import Batch
@@ -99,7 +99,7 @@ def _opened(request: HttpRequest) -> tuple[Study | None, dict[str, str], dict[st
     given, subjects = _given(request), list(subjects_with_traffic())
     if "subject" not in given and not subjects:
         return None, given, {}
-    study = Study(find_subject(given["subject"]) if "subject" in given else first_with_candidates(subjects))
+    study = study_of(find_subject(given["subject"]) if "subject" in given else first_with_candidates(subjects))
     given["subject"], has_score = study.subject.id, score_on(study.scale) is not None
     # A label may be left over from another subject's page.
     if given.get("label") not in study.scale.labels:

@@ -58,10 +58,9 @@ def _with_hints(subject: Subject) -> Study:
 def _ask(study: Study, measure: Measure, stakes: Floats, labels: int, actor: str) -> int:
     weights = stakes * np.sqrt(study.predictions(measure).variance(np.arange(study.size)))
     # The queue adds up the weights of the ids that hold one content.
-    by_id = (weights / np.bincount(study.item_of_pk, minlength=study.size))[study.item_of_pk]
+    by_id = (weights / np.bincount(study.contents.of_pk, minlength=study.size))[study.contents.of_pk]
     if not labels or not by_id.any():
         return 0
-    pool = study.subject.membership.pool
-    count = ask(pool, study.traffic.item_pks[by_id > 0], by_id[by_id > 0], min(labels, MOST_LABELS))
-    audit(actor, "labels_asked", pool=str(pool), labels=count)
+    count = ask(study.pool, study.traffic.item_pks[by_id > 0], by_id[by_id > 0], min(labels, MOST_LABELS))
+    audit(actor, "labels_asked", pool=str(study.pool), labels=count)
     return count

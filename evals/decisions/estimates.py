@@ -7,12 +7,12 @@ from pydantic import Field
 
 from eirel.values.documents import Document, Timestamp
 from eirel.values.inputs import Name
-from evals.decisions.measures import Figure, Measure, measure_on, score_on, share_of_class
+from evals.decisions.measures import DIGITS, Figure, Measure, measure_on, score_on, share_of_class
 from evals.decisions.scoring import GroupScore, Refusable, Scoring, refusal
 from evals.decisions.study import Scope, Study, rows_of
 from evals.stats.grouping import Cells, renumber
 from evals.stats.prediction import Flags
-from evals.stats.scores import Groups
+from evals.stats.scores import Groups, Scores
 from evals.validation.records import SubjectRef, subject_ref
 
 Source = Literal["judge", "human", "corrected"]
@@ -70,6 +70,7 @@ def estimate(study: Study, asked: EstimateQuery | None = None) -> Estimate:
     asked = asked or EstimateQuery()
     scoring = as_one_group(study, _chosen(study, asked))
     score = measure_on(study.scale, asked.label) if asked.label else score_on(study.scale)
+    shares = _Shares(scoring)
     labelled = int(np.count_nonzero(scoring.is_labelled & ~scoring.is_abstention))
     return {
         "subject": subject_ref(study.subject),
@@ -78,8 +79,8 @@ def estimate(study: Study, asked: EstimateQuery | None = None) -> Estimate:
         "labelled_n": labelled,
         "unlabelled_n": scoring.calls[0] - scoring.abstained[0] - labelled,
         "abstained_n": scoring.abstained[0],
-        "score": _three_ways(scoring, score) if score else None,
-        "classes": {} if study.scale.is_graded else _class_shares(scoring),
+        "score": shares.three_ways(score) if score else None,
+        "classes": {} if study.scale.is_graded else shares.of_classes(),
         **refusal(scoring.refusals[0]),
     }
 
@@ -94,25 +95,40 @@ def _chosen(study: Study, asked: EstimateQuery) -> Flags:
     return study.calls_in(asked) & study.calls_by(asked.candidate) if asked.candidate else study.calls_in(asked)
 
 
-def _three_ways(scoring: Scoring, measure: Measure) -> ThreeWays:
-    return {
-        "judge": measure.figures(scoring.by_judge(measure))[0],
-        "human": measure.figures(scoring.by_people(measure))[0] if scoring.labelled[0] else None,
-        "corrected": None if scoring.refusals[0] else measure.figures(scoring.corrected(measure))[0],
-    }
+class _Shares:
+    """With two classes, one share is the score and the other its opposite, so each is worked out once."""
 
+    def __init__(self, scoring: Scoring) -> None:
+        self.scoring, self.study = scoring, scoring.study
+        self.known: dict[bytes, list[Scores | None]] = {}
 
-def _class_shares(scoring: Scoring) -> dict[str, ThreeWays]:
-    gold = scoring.study.sample.gold
-    shares = {name: _three_ways(scoring, share_of_class(gold, name)) for name in gold.classes}
-    # Each class is estimated by itself, which can leave the sum a little off.
-    for source in SOURCES:
-        figures = [figure for share in shares.values() if (figure := share[source])]
-        total = sum(figure["value"] for figure in figures) or 1
-        for figure in figures:
-            value = figure["value"] / total
-            figure.update({"value": value, "low": min(figure["low"], value), "high": max(figure["high"], value)})
-    return shares
+    def three_ways(self, measure: Measure) -> ThreeWays:
+        scoring = self.scoring
+        values = np.append(
+            measure.of_verdicts(list(filter(None, self.study.traffic.labels))), self.study.gold_scores(measure)
+        )
+        if (opposite := (1 - values).tobytes()) in self.known:
+            scores = [each and each.opposite() for each in self.known[opposite]]
+        elif not (scores := self.known.get(values.tobytes(), [])):
+            scores = self.known[values.tobytes()] = [
+                scoring.by_judge(measure),
+                scoring.by_people(measure) if scoring.labelled[0] else None,
+                None if scoring.refusals[0] else scoring.corrected(measure),
+            ]
+        judge, human, corrected = (measure.figures(each)[0] if each else None for each in scores)
+        return {"judge": judge, "human": human, "corrected": corrected}
+
+    def of_classes(self) -> dict[str, ThreeWays]:
+        gold = self.study.sample.gold
+        shares = {name: self.three_ways(share_of_class(gold, name)) for name in gold.classes}
+        # Each class is estimated by itself, which can leave the sum a little off.
+        for source in SOURCES:
+            figures = [figure for share in shares.values() if (figure := share[source])]
+            total = sum(figure["value"] for figure in figures) or 1
+            for figure in figures:
+                value = round(figure["value"] / total, DIGITS)
+                figure.update({"value": value, "low": min(figure["low"], value), "high": max(figure["high"], value)})
+        return shares
 
 
 def trend(study: Study, asked: TrendQuery) -> Trend:

@@ -54,6 +54,8 @@ class Mirror:
     def _forget(self) -> None:
         self.rows = Rows({name: np.empty(0, dtype) for name, dtype in self.types.items()})
         self.numbers: dict[str, int] = {}
+        # The hashes in order, and the number of each.
+        self.cases = np.empty(0, np.int64), np.empty(0, np.int64)
         self.state: Any = None
         self.last = self.settled = self.next_transaction = 0
 
@@ -119,8 +121,17 @@ class Mirror:
     def _stored(self, column: str, values: Sequence[Any]) -> Sequence[Any]:
         if column == "name":
             return [self.numbers.setdefault(name, len(self.numbers)) for name in values]
-        # Cases are only told apart, for which 64 bits do.
-        return list(map(hash, values)) if column == "case" else values
+        return self._case_numbers(values) if column == "case" else values
+
+    def _case_numbers(self, cases: Sequence[str]) -> Any:
+        """There may be one for each call, and they are only told apart, so their names are not kept."""
+        hashes, inverse = np.unique(np.fromiter(map(hash, cases), np.int64), return_inverse=True)
+        known, numbers = self.cases
+        new = hashes[known.searchsorted(hashes) == known.searchsorted(hashes, "right")]
+        if len(new):
+            places = known.searchsorted(new)
+            self.cases = np.insert(known, places, new), np.insert(numbers, places, len(known) + np.arange(len(new)))
+        return self.cases[1][self.cases[0].searchsorted(hashes)][inverse]
 
 
 class Calls(Mirror):

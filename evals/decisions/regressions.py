@@ -50,11 +50,8 @@ class Regressions:
     def __init__(self, duel: Duel, part: str) -> None:
         self.duel, study, groups = duel, duel.study, duel.groups
         parts = set(Part) if part == "all" else {Part.OPEN}
-        self.shown = {
-            item: visible[0]
-            for item, ids in study.gold.items()
-            if len(visible := [each for each in ids if part_of(each.case) in parts]) == len(ids)
-        }
+        labelled = {item: study.gold[item] for item in groups.item[duel.scoring.is_labelled].tolist()}
+        self.shown = {item: ids[0] for item, ids in labelled.items() if {part_of(each.case) for each in ids} <= parts}
         by_people = np.full(study.size, np.nan)
         by_people[list(self.shown)] = [duel.measure.of_gold(each) for each in self.shown.values()]
         by_judge = duel.measure.of_verdicts(study.traffic.labels)[duel.scoring.label]
@@ -75,7 +72,7 @@ class Regressions:
         listed = np.flatnonzero(np.isin(cell % max(duel.case_count, 1), cases))
         seen = {part_of(self.shown[item].case) for item in duel.groups.item[listed[self.is_by_people[listed]]].tolist()}
         if seen:
-            record_viewing(duel.study.subject.membership.pool, seen, reader)
+            record_viewing(duel.study.pool, seen, reader)
         pairs = [
             (
                 max(listed[cell[listed] == case], key=self.scores.__getitem__),

@@ -5,15 +5,15 @@ import threading
 import time
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, OuterRef, Subquery
 
 from annotation.models import Gold
 from evals.decisions.estimates import as_one_group
 from evals.decisions.measures import Figure, score_on
 from evals.decisions.ranking import MOST_CANDIDATES, ranking
-from evals.decisions.study import Scope, Study
+from evals.decisions.study import Scope, study_of
 from judges import ledger
-from judges.models import Call, Subject, Verdict
+from judges.models import Subject, Verdict
 
 # One reading spends about this long on the scores that are most out of date. The others wait for the next.
 SECONDS_FOR_A_READING = 0.5
@@ -34,25 +34,28 @@ _lock = threading.Lock()
 
 def corrected_scores() -> list[tuple[Subject, dict[str, Figure]]]:
     labelled_pools = Gold.objects.filter(pool=OuterRef("membership__pool"))
-    subjects = list(Subject.objects.filter(Exists(labelled_pools)).select_related("membership__pool").order_by("id"))
-    horizon = [ledger.rewrites(), *(model.objects.aggregate(last=Max("id"))["last"] for model in (Call, Verdict))]
-    evidence = {each.id: (horizon, each.first_seen, each.membership.pool.label_revision) for each in subjects}
+    labelled = Subject.objects.filter(Exists(labelled_pools))
+    subjects = list(labelled.select_related("membership__pool").order_by("id"))
+    last_verdict = Subquery(Verdict.objects.filter(subject=OuterRef("pk")).order_by("-id").values("id")[:1])
+    revisions = ("membership__pool__label_revision", "membership__pool__traffic_revision")
+    evidence = {row[0]: row for row in labelled.values_list("id", "first_seen", last_verdict, *revisions)}
+    rewrites = ledger.rewrites()
     with _lock:
         cards = {each.id: _scorecards.get(each.id, Scorecard(None, -math.inf, {})) for each in subjects}
         started = time.monotonic()
         for subject in sorted(subjects, key=lambda each: cards[each.id].made):
             card, now = cards[subject.id], time.monotonic()
-            if card.evidence == evidence[subject.id]:
+            if card.evidence == (evidence.get(subject.id), rewrites):
                 cards[subject.id] = card._replace(made=now)
             elif now - started < SECONDS_FOR_A_READING:
-                cards[subject.id] = Scorecard(evidence[subject.id], now, _scores_of(subject))
+                cards[subject.id] = Scorecard((evidence.get(subject.id), rewrites), now, _scores_of(subject))
         _scorecards.clear()
         _scorecards.update(cards)
     return [(each, cards[each.id].scores) for each in subjects if started - cards[each.id].made < MOST_SECONDS_STALE]
 
 
 def _scores_of(subject: Subject) -> dict[str, Figure]:
-    study = Study(subject)
+    study = study_of(subject)
     if not (measure := score_on(study.scale)):
         return {}
     whole = as_one_group(study, study.calls_in(Scope()))

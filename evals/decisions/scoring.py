@@ -10,6 +10,7 @@ from evals.decisions.measures import Figure, Measure
 from evals.decisions.study import Study
 from evals.stats.correction import Coverage
 from evals.stats.scores import MIN_CASES, MIN_LABELS, Groups, Scores
+from evals.stats.tables import Floats
 
 RefusalCode = Literal["needs_fresh_labels", "too_few_labels", "too_few_cases", "different_cases", "judges_word"]
 
@@ -86,9 +87,11 @@ class Scoring:
         return self.groups.corrected(self.coverage, self.study.predictions(measure), self._shared)
 
     @cached_property
-    def _shared(self) -> Any:
+    def _shared(self) -> Floats | None:
+        if self.study.size == len(self.study.item):
+            return None
         items = self.groups.items
-        is_shared = self.study.calls_of_item[items.member] > items.gather()
+        is_shared = self.study.contents.calls[items.member] > items.gather()
         return items.sum(self.groups.item_weight * is_shared)
 
     def documents(self, measure: Measure, by_judge: Scores, corrected: Scores) -> list[GroupScore]:

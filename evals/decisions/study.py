@@ -1,29 +1,33 @@
 """All that is known of one subject's traffic, as arrays: its verdicts, people's labels and their chances."""
 
-from dataclasses import dataclass
+from collections import defaultdict
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
+from statistics import fmean
 from typing import Annotated, Any, Self
 
 import numpy as np
-from django.db.models import OuterRef, Subquery
+from django.db.models import Max
+from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from annotation.labels.gold import GoldItem
 from annotation.queue.sample import Sample
-from eirel.db.sql import chunks
 from eirel.values.inputs import Input, Name, read_time, tidy_name
 from eirel.values.problems import NotFound
 from evals.decisions import witnesses
+from evals.decisions.contents import contents_of
 from evals.decisions.measures import Measure
 from evals.decisions.traffic import traffic_of
+from evals.models import Hint
 from evals.stats.correction import as_drawn
-from evals.stats.grouping import find, renumber
 from evals.stats.prediction import Design, Flags, Predictions, predict
-from evals.stats.tables import Floats, Integers
+from evals.stats.tables import Floats
 from evals.validation.parts import spent_cases
-from judges.models import Item, Subject
+from judges.models import Subject, Verdict
 
+# A smaller study is made afresh in a few milliseconds.
+FEWEST_CALLS_KEPT = 20_000
 # Beyond these, a judge's commonest labels get no weight of their own in a prediction.
 MOST_OWN_LABELS = 6
 NO_CANDIDATES = "No call here names a `candidate`, the system that wrote its answer."
@@ -44,65 +48,29 @@ class Scope(Input):
         return self
 
 
-@dataclass
 class Study:
-    """Here an item is a content: ids that hold the same one are a single item, and share its labels."""
+    """Here an item is a content, whatever its ids."""
 
-    subject: Subject
-
-    def __post_init__(self) -> None:
-        self.sample = Sample.of(self.subject.membership.pool)
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.pool = subject, subject.membership.pool
+        self.sample = Sample.of(self.pool)
         self.scale = self.sample.gold.scale
-        self.traffic = traffic_of(self.subject)
-        self._contents, self.item_of_pk = renumber(self._content_keys(self.traffic.item_pks))
-        self.size = len(self._contents)
-        # By call.
-        self.item = self.item_of_pk[self.traffic.item]
-
-    def _content_keys(self, pks: Integers) -> Integers:
-        """An id that is in no pool stands alone."""
-        population = self.sample.population
-        places = population.places(pks)
-        keys, is_outside = np.append(population.twins, 0)[places], places < 0
-        keys[is_outside] = len(population.twins) + pks[is_outside]
-        return keys
-
-    def _positions(self, pks: list[int]) -> Integers:
-        return find(self._contents, self._content_keys(np.array(pks, dtype=np.int64)))
-
-    @cached_property
-    def pks(self) -> Integers:
-        """One id for each item."""
-        pks = np.empty(self.size, dtype=np.int64)
-        pks[self.item_of_pk] = self.traffic.item_pks
-        return pks
+        self.traffic = traffic_of(subject)
+        self.contents = contents_of(self.traffic, self.sample.population)
+        self.size, self.item = self.contents.size, self.contents.of_call
 
     @cached_property
     def chances(self) -> Floats:
-        return as_drawn(self.sample.chances(self.pks), self.design)
-
-    @cached_property
-    def calls_of_item(self) -> Integers:
-        return np.bincount(self.item, minlength=self.size)
+        return as_drawn(self.sample.chances(self.contents.pks), self.design)
 
     @cached_property
     def gold(self) -> dict[int, list[GoldItem]]:
         """What people said of each item, under any of its ids."""
-        labelled = self.sample.gold.items
-        found: dict[int, list[GoldItem]] = {}
-        pks = np.array([item.pk for item in labelled], dtype=np.int64)
-        twins = self._judged_twins(pks[self.sample.population.places(pks) < 0].tolist())
-        positions = self._positions([twins.get(pk, pk) for pk in pks.tolist()])
+        labelled, found = self.sample.gold.items, defaultdict(list)
+        positions = self.contents.find([item.pk for item in labelled], self.pool)
         for position, item in zip(positions.tolist(), labelled, strict=True):
-            if position >= 0:
-                found.setdefault(position, []).append(item)
-        return found
-
-    def _judged_twins(self, unjudged: list[int]) -> dict[int, int]:
-        """For ids that no judge has seen, one with the same content that some judge has."""
-        twins = Item.objects.filter(digest=OuterRef("digest"), entries__pool=self.sample.pool).values("pk")[:1]
-        found = Item.objects.annotate(twin=Subquery(twins)).values_list("pk", "twin")
-        return {pk: twin for pks in chunks(unjudged) for pk, twin in found.filter(pk__in=pks) if twin}
+            found[position].append(item)
+        return {position: ids for position, ids in found.items() if position >= 0}
 
     @cached_property
     def design(self) -> Design:
@@ -110,32 +78,46 @@ class Study:
         # A judge looks better than it is on the labels that shaped it.
         spent = spent_cases(self.subject)
         sampled, missing = (
-            self._positions([pick.item for pick in picks if pick.case not in spent])
+            self.contents.find([pick.item for pick in picks if pick.case not in spent], self.pool)
             for picks in (self.sample.labelled, self.sample.missing)
         )
         return Design(self.size, labelled, np.intersect1d(labelled, sampled), np.setdiff1d(missing, [-1, *labelled]))
 
     @cached_property
     def _witnesses(self) -> list[witnesses.Witness]:
-        return witnesses.heard_on(self.subject, self.traffic, self.item_of_pk, self.design.is_labelled)
+        return witnesses.heard_on(self.subject, self.contents, self.design.is_labelled)
 
     @cached_property
-    def _traits(self) -> list[Floats]:
+    def _traits(self) -> list[NDArray[Any]]:
         """An answer that many calls give is more often right. A judge may also use some label in a way of its own."""
-        own = self._witnesses[0].label
-        used = np.bincount(own[own >= 0])
+        own = self._witnesses[0]
+        used = np.bincount(own.label + 1, minlength=len(own.labels) + 1)[1:] * [bool(name) for name in own.labels]
         commonest = np.argsort(-used, kind="stable")[: MOST_OWN_LABELS if np.count_nonzero(used) > 2 else 0]
-        traits = [(own == label).astype(np.float64) for label in commonest]
+        traits = [own.label == label for label in commonest]
         if self.size < len(self.item):
-            popularity = np.log(self.calls_of_item) / 4
+            popularity = np.log(self.contents.calls) / 4
             traits.append(popularity - popularity.mean())
         return traits
 
+    @cached_property
+    def _kinds_of_gold(self) -> tuple[list[list[GoldItem]], list[int]]:
+        """Most items got the same labels as many others. These are the distinct ones, and which each item has."""
+        kinds: dict[Any, tuple[int, list[GoldItem]]] = {}
+        numbers = [
+            kinds.setdefault(tuple((each.majority, *each.votes.values()) for each in ids), (len(kinds), ids))[0]
+            for ids in self.gold.values()
+        ]
+        return [ids for _, ids in kinds.values()], numbers
+
+    def gold_scores(self, measure: Measure) -> Floats:
+        kinds, numbers = self._kinds_of_gold
+        return np.array([fmean(map(measure.of_gold, ids)) for ids in kinds], dtype=np.float64)[numbers]
+
     def predictions(self, measure: Measure, *, by_people_alone: bool = False) -> Predictions:
-        scores = np.array([sum(map(measure.of_gold, ids)) / len(ids) for ids in self.gold.values()], dtype=np.float64)
         if by_people_alone:
-            return predict(self.design, scores)
-        return predict(self.design, scores, [witness.opinion(measure) for witness in self._witnesses], self._traits)
+            return predict(self.design, self.gold_scores(measure))
+        opinions = [witness.opinion(measure) for witness in self._witnesses]
+        return predict(self.design, self.gold_scores(measure), opinions, self._traits)
 
     def calls_in(self, scope: Scope, *, with_gaps: bool = False) -> Flags:
         chosen = np.ones(len(self.item), dtype=np.bool_) if with_gaps else ~self.traffic.is_gap
@@ -158,6 +140,19 @@ class Study:
         known = self.candidates
         listed = f"It has judged: {', '.join(known[:20])}{', …' * (len(known) > 20)}." if known else NO_CANDIDATES
         raise NotFound(f"{field}: this subject has judged no call of {candidate!r}. {listed}")
+
+
+def study_of(subject: Subject) -> Study:
+    """The latest large one is kept for as long as nothing that it was made from changes."""
+    if len((traffic := traffic_of(subject)).item) < FEWEST_CALLS_KEPT:
+        return Study(subject)
+    pool, last_verdict = subject.membership.pool, Verdict.objects.aggregate(last=Max("id"))["last"]
+    return _kept(subject, traffic, pool.label_revision, pool.traffic_revision, last_verdict, Hint.objects.count())
+
+
+@lru_cache(maxsize=1)
+def _kept(subject: Subject, *evidence: object) -> Study:
+    return Study(subject)
 
 
 def rows_of(chosen: Flags) -> Any:

@@ -57,7 +57,7 @@ def _joined(calls: Rows, verdicts: Rows) -> Traffic:
     return Traffic(
         calls["id"][judged],
         calls["at"][judged],
-        _case_numbers(calls)[judged],
+        calls["case"][judged],
         item,
         calls["name"][judged].astype(np.int64),
         np.append(verdicts["name"], len(verdicts.names))[verdict[judged]].astype(np.int64),
@@ -70,20 +70,16 @@ def _joined(calls: Rows, verdicts: Rows) -> Traffic:
 
 def _gaps(calls: Rows, is_judged: Flags) -> Flags:
     """The calls of a judged candidate, on a judged case, where it has no verdict at all."""
-    cells = Cells.of(calls["name"].astype(np.int64), _case_numbers(calls), len(calls.names))
+    cells = Cells.of(calls["name"].astype(np.int64), calls["case"], len(calls.names))
     judged = cells.gather(is_judged.astype(np.float64))
     is_rival = (cells.sum(judged) > 0) & np.array([bool(name) for name in calls.names])
     return ((judged == 0) & is_rival[cells.group] & (np.bincount(cells.member, judged) > 0)[cells.member])[cells.of_row]
 
 
-@lru_cache(maxsize=2)
-def _case_numbers(calls: Rows) -> Integers:
-    return np.unique(calls["case"], return_inverse=True)[1]
-
-
 def _latest(verdicts: Rows, chosen: Flags, keys: Integers, wanted: Integers) -> Integers:
     """For each wanted key, the row of the latest chosen verdict that has it, or -1."""
-    rows = np.flatnonzero(chosen)
+    if not len(rows := np.flatnonzero(chosen)):
+        return np.full(len(wanted), -1)
     at = verdicts["at"][rows].view(np.int64)
     if (at[1:] < at[:-1]).any():
         rows = rows[np.argsort(at, kind="stable")]

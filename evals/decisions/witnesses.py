@@ -2,11 +2,13 @@
 
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from django.db.models import Count, Exists, OuterRef
 
 from eirel.db.sql import chunks
+from evals.decisions.contents import Contents
 from evals.decisions.measures import Measure
 from evals.decisions.mirrors import ON_TRAFFIC, Rows, verdicts_of
 from evals.decisions.traffic import Traffic
@@ -35,31 +37,42 @@ class Witness:
     labels: list[str]
     # Positions in `labels`, or -1.
     label: Integers
-    confidence: Floats | None
-
-    @classmethod
-    def of(cls, verdicts: Rows, pks: Integers, item_of_pk: Integers, size: int) -> "Witness":
-        count = len(verdicts["item"])
-        # The spare last entries take the verdicts on other items, and stand for no verdict.
-        first = np.full(size + 1, count)
-        np.minimum.at(first, np.append(item_of_pk, size)[find(pks, verdicts["item"])], np.arange(count))
-        is_stated = not np.isnan(verdicts["confidence"]).all()
-        confidence = np.append(verdicts["confidence"], np.nan)[first[:-1]] if is_stated else None
-        return cls(verdicts.names, np.append(verdicts["name"], -1)[first[:-1]], confidence)
+    is_silent: Flags | None
+    doubts: Floats | None
 
     def opinion(self, measure: Measure) -> Opinion:
-        return Opinion(measure.of_verdicts([*self.labels, ""])[self.label], self.confidence)
+        scores = np.nan_to_num(measure.of_verdicts([*self.labels, ""]), nan=0.5)
+        return Opinion(scores[self.label], self.is_silent, self.doubts)
 
 
-def heard_on(subject: Subject, traffic: Traffic, item_of_pk: Integers, is_labelled: Flags) -> list[Witness]:
+def heard_on(subject: Subject, contents: Contents, is_labelled: Flags) -> list[Witness]:
     """The subject comes first."""
-    unlabelled = traffic.item_pks[~is_labelled[item_of_pk]]
-    probed = unlabelled[:: len(unlabelled) // ITEMS_PROBED + 1].tolist()
+    traffic, unlabelled = contents.traffic, np.flatnonzero(~is_labelled)
+    probed = contents.pks[unlabelled[:: len(unlabelled) // ITEMS_PROBED + 1]].tolist()
     heard = [traffic.verdicts, *(verdicts_of(rival.id) for rival in _rivals(subject, probed))]
     hinted = Hint.objects.filter(item__in=probed)
     if probed and _takes_hints(subject, traffic) and hinted.count() >= LEAST_COVERAGE * len(probed):
         heard.append(_hints(subject.segment))
-    return [Witness.of(verdicts, traffic.item_pks, item_of_pk, len(is_labelled)) for verdicts in heard]
+    return [_witness(verdicts, contents) for verdicts in heard]
+
+
+@lru_cache(maxsize=MOST_RIVALS + 1)
+def _witness(verdicts: Rows, contents: Contents) -> Witness:
+    count, size = len(verdicts["item"]), contents.size
+    # The spare last entries take the verdicts on other items, and stand for no verdict.
+    first = np.full(size + 1, count)
+    np.minimum.at(
+        first, np.append(contents.of_pk, size)[find(contents.traffic.item_pks, verdicts["item"])], np.arange(count)
+    )
+    label = np.append(verdicts["name"], -1)[first[:-1]]
+    is_silent = np.array([*(not name for name in verdicts.names), True])[label]
+    doubts = np.fmax(1 - verdicts["confidence"], 0)
+    return Witness(
+        verdicts.names,
+        label,
+        is_silent if is_silent.any() else None,
+        np.append(doubts, 0)[first[:-1]] if doubts.any() else None,
+    )
 
 
 def _rivals(subject: Subject, probed: list[int]) -> list[Subject]:

@@ -12,8 +12,8 @@ DENSE = 4
 
 def renumber(keys: Integers) -> tuple[Integers, Integers]:
     """The distinct keys in order, and each row's position among them. No key is negative."""
-    if not len(keys) or (size := int(keys.max()) + 1) > DENSE * len(keys):
-        return np.unique(keys, return_inverse=True)
+    if (size := int(keys.max(initial=0)) + 1) > DENSE * len(keys):
+        return _by_sorting(keys, size)
     is_used = np.zeros(size, dtype=np.bool_)
     is_used[keys] = True
     distinct = np.flatnonzero(is_used)
@@ -22,6 +22,22 @@ def renumber(keys: Integers) -> tuple[Integers, Integers]:
     positions = np.empty(size, dtype=np.int64)
     positions[distinct] = np.arange(len(distinct))
     return distinct, positions[keys]
+
+
+def _by_sorting(keys: Integers, size: int) -> tuple[Integers, Integers]:
+    bits = len(keys).bit_length()
+    if not len(keys) or size.bit_length() + bits > 63:
+        return np.unique(keys, return_inverse=True)
+    # Sorting each key together with its row is several times quicker than an argsort.
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    ordered = packed >> bits
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    packed &= (1 << bits) - 1
+    positions = np.empty_like(packed)
+    positions[packed] = np.cumsum(is_first) - 1
+    return ordered[is_first], positions
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ A poor prediction only makes an interval wider: `correction` removes whatever bi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +20,19 @@ PRIOR_LABELS = 15
 OWN_SAY = 0.6
 # People sometimes overrule even a prediction of 0 or 1.
 LEAST_DOUBT = 0.04
+# Judges seldom state a confidence below 0.75, so their doubts are stretched to weigh as much as a verdict.
+DOUBT_SCALE = 4
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """One judge's view of each item. NaN stands for no verdict, or no stated confidence."""
+    """One judge's view of each item."""
 
+    # 0.5 where it gave no verdict.
     scores: Floats
-    confidences: Floats | None = None
+    is_silent: Flags | None = None
+    # One less its confidence, and 0 where it stated none.
+    doubts: Floats | None = None
 
 
 class Design:
@@ -59,7 +65,7 @@ class Predictions:
 
 
 def predict(
-    design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[Floats] = ()
+    design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[NDArray[Any]] = ()
 ) -> Predictions:
     """A ridge regression, from people's scores of the labelled items.
 
@@ -75,14 +81,14 @@ def predict(
     inverse = np.linalg.inv(rows.T @ rows + penalty)
     weights = prior + inverse @ rows.T @ (scores - rows @ prior)
 
-    expected = np.full(size, weights[0])
+    expected, best = np.full(size, weights[0]), np.empty(size)
     for weight, column in zip(weights[1:], columns, strict=True):
-        expected += weight * column
+        expected += np.multiply(column, weight, out=best)
     leverage = ((rows @ inverse) * rows).sum(axis=1)
     expected[sampled] = scores - (scores - expected[sampled]) / (1 - leverage)
     expected.clip(0, 1, out=expected)
 
-    best = expected.copy()
+    best[:] = expected
     best[design.labelled] = gold
     return Predictions(
         expected,
@@ -92,21 +98,21 @@ def predict(
     )
 
 
-def _features(opinions: Sequence[Opinion], traits: Sequence[Floats]) -> tuple[list[Floats], Floats]:
+def _features(opinions: Sequence[Opinion], traits: Sequence[NDArray[Any]]) -> tuple[list[Floats], Floats]:
     """The columns, and the weights that they have before any label, after that of the constant."""
-    columns, prior = [], [0.5]
+    columns: list[NDArray[Any]] = []
+    prior = [0.5]
     for place, opinion in enumerate(opinions):
         say = 1 if len(opinions) == 1 else (1 - OWN_SAY) / (len(opinions) - 1) if place else OWN_SAY
-        lean, is_silent = opinion.scores - 0.5, np.isnan(opinion.scores)
-        lean[is_silent] = 0
-        columns.append(lean)
+        columns.append(lean := opinion.scores - 0.5)
         prior.append(say)
-        if is_silent.any():
-            columns.append(is_silent.astype(np.float64))
+        if opinion.is_silent is not None:
+            columns.append(opinion.is_silent)
             prior.append(0)
-        if opinion.confidences is not None:
-            columns.append(lean * np.fmax(4 * (1 - opinion.confidences), 0))
-            prior.append(-say / 4)
+        if opinion.doubts is not None:
+            columns.append(lean * opinion.doubts)
+            columns[-1] *= DOUBT_SCALE
+            prior.append(-say / DOUBT_SCALE)
     return [*columns, *traits], np.array(prior + [0] * len(traits))
 
 

@@ -37,6 +37,10 @@ class Scores:
         low, high = self.centre - self.below - reach, self.centre + self.above + reach
         return np.minimum(low, self.value).clip(least, 1), np.maximum(high, self.value).clip(least, 1)
 
+    def opposite(self) -> "Scores":
+        """Those of one less the score."""
+        return replace(self, value=1 - self.value, centre=1 - self.centre, below=self.above, above=self.below)
+
 
 class Groups:
     """Calls, sorted into groups such as candidates or weeks. A call's weight is 1 unless it is given."""
