@@ -12,7 +12,7 @@ from evals.console.rows import Row, subject_rows
 from evals.console.subject import cards_of
 from evals.decisions.measures import score_on
 from evals.decisions.ranking import ranking
-from evals.decisions.study import Scope, Study
+from evals.decisions.study import Scope, study_of
 from evals.validation import readings
 from judges.files.storing import Imported
 
@@ -33,7 +33,7 @@ def report_page(imports: Sequence[Imported]) -> str:
 
 
 def _judge(row: Row) -> dict[str, Any]:
-    study = Study(readings.find_subject(row.subject["id"]))
+    study = study_of(readings.find_subject(row.subject["id"]))
     # Where nothing says which labels are good, one label's share stands in for a score.
     label = "" if score_on(study.scale) else study.scale.labels[0]
     board = score_plots.leaderboard(ranking(study, Scope(label=label))) if len(study.candidates) > 1 else None

@@ -14,7 +14,7 @@ from evals.console import plots
 from evals.console.pages import show
 from evals.console.rows import Row, subject_rows
 from evals.decisions import estimates
-from evals.decisions.study import Study
+from evals.decisions.study import Study, study_of
 from evals.validation import findings, readings, runs
 from evals.validation.findings import Findings
 from evals.validation.readings import Reading
@@ -43,7 +43,7 @@ def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
     return show(
         request,
         "subject",
-        **cards_of(Study(subject), row),
+        **cards_of(study_of(subject), row),
         title=subject.judge_id,
         damage=damage,
         is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
