@@ -19,6 +19,7 @@ from judges.definitions.catalogue import Coordinates, Listed, coordinates_of, ea
 from judges.definitions.declarations import all_scales, scale_of
 from judges.definitions.environment import configured, endpoint, environment_digest, with_panel
 from judges.definitions.kinds import BUILT_IN_KINDS, JudgeKind, RubricKind
+from judges.definitions.scales import number_label
 from judges.definitions.versions import MAX_PANEL, JudgeVersion
 from judges.models import Choice, Environment, Rubric, Subject, Verdict
 
@@ -35,20 +36,27 @@ class CannotRun(Problem):
         elif version.endpoint and version.endpoint != endpoint():
             cause = f"belongs to {version.endpoint}. Point EIREL_EVAL_JUDGE_BASE_URL there to run it"
         elif dropped := dropped_labels(version):
-            cause = f"gives the label {dropped[0]!r}, which its metric no longer has"
+            cause = f"can give {dropped[0]!r}, which its metric no longer takes"
         else:
             cause = "needs the rules of another release"
         super().__init__(409, "conflict", f"The version {version.id} {cause}.")
 
 
 def dropped_labels(version: JudgeVersion) -> list[str]:
-    if not version.rubric or (scale := scale_of(version.rubric.metric)).is_graded:
+    """What an old version of a rubric judge can give, and its metric no longer takes."""
+    if not (terms := version.rubric):
         return []
-    return [label for label in version.rubric.labels if label not in scale.labels]
+    scale, (low, high) = scale_of(terms.metric), terms.bounds or (0, 0)
+    numbers = [low, high, low + (high - low) / 7] if terms.bounds else []
+    return [label for label in (*terms.labels, *map(number_label, numbers)) if not scale.takes(label)]
+
+
+def can_run(version: JudgeVersion) -> bool:
+    return version.runs_at(endpoint()) and not dropped_labels(version)
 
 
 def check_runs(version: JudgeVersion) -> None:
-    if not version.runs_at(endpoint()) or dropped_labels(version):
+    if not can_run(version):
         raise CannotRun(version)
 
 
@@ -71,7 +79,7 @@ def each_in_use(defaults: Sequence[JudgeVersion]) -> list[JudgeVersion]:
     """Takes the versions that the environment describes."""
     picks = Choice.objects.filter(judge_id__in=[each.judge_id for each in defaults], environment=environment_digest())
     picked = catalogue.all_stored(picks.values_list("version_id", flat=True)).values()
-    runnable = {version.judge_id: version for version in picked if version.runs_at(endpoint())}
+    runnable = {version.judge_id: version for version in picked if can_run(version)}
     return [runnable.get(version.judge_id, version) for version in each_as_stored(defaults)]
 
 

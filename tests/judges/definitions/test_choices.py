@@ -5,13 +5,14 @@ from annotation.labels import labelling
 from judges import ledger
 from judges.definitions.catalogue import remember, version_of
 from judges.definitions.choices import CannotRun, behind_subjects_in_use, use, versions_in_use
-from judges.definitions.declarations import scale_of
+from judges.definitions.declarations import Statement, scale_of
 from judges.definitions.environment import configured, with_panel
 from judges.definitions.fittings import ScoreMap
 from judges.definitions.kinds import PAIRWISE
 from judges.definitions.rubrics import save_rubric
 from judges.definitions.subjects import SubjectKey
 from judges.ledger.records import NewItem, NewVerdict, Record
+from judges.ledger.redeclaring import redeclare
 from judges.models import Rubric, Subject
 
 pytestmark = pytest.mark.django_db
@@ -84,3 +85,12 @@ def test_an_edit_takes_back_the_labels_that_nothing_holds():
     assert scale_of("tone").labels == ("warm", "flat", "dry", "cold")
     with pytest.raises(CannotRun, match="cld"):
         use(slip, "test")
+
+
+def test_a_version_that_gives_any_number_cannot_run_on_a_metric_made_nominal():
+    graded = save_rubric(Rubric(name="stars", metric="stars", labels=["1", "2", "3"], rubric="How good?"), "test")
+    use(graded, "test")
+    redeclare("stars", Statement(nominal=True), "test")
+    assert versions_in_use()["judge-stars"].rubric.bounds is None
+    with pytest.raises(CannotRun):
+        use(graded, "test")
