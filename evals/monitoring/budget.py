@@ -124,4 +124,4 @@ def run_within_budget(subject: Subject, jobs: Iterator[Job]) -> Spending:
 
 
 async def _price_of(model: str) -> Price | None:
-    return await current_provider().client.price_of(model)
+    return await current_provider().client.price_of(model) if settings.JUDGE_BASE_URL else None

@@ -206,7 +206,7 @@ def _unexplained_shift(then: Floats, now: Floats, moves: AnchorMoves) -> tuple[F
     weights = np.asarray(moves.weights or np.ones(len(moves.now)))[answered]
     table = np.bincount(before * classes + after, weights, classes**2).reshape(classes, classes).astype(np.float64)
     totals = table.sum(axis=1, keepdims=True)
-    anchors = _ratio(np.square(totals), np.bincount(before, np.square(weights), classes)[:, None] * 1.0)
+    anchors = _ratio(np.square(totals), np.bincount(before, np.square(weights), classes)[:, None].astype(np.float64))
     # A class without anchors stays as it is, with the largest variance that a share can have.
     rates = np.where(totals > 0, table / totals.clip(min=1e-12), np.eye(classes))
     smoothed = (rates * anchors + 0.5) / (anchors + 1)

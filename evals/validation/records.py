@@ -133,9 +133,6 @@ class RunRecord(Figures):
     refusals: NotRequired[list[Refusal]]
 
 
-Record = RunRecord
-
-
 def version_of(subject: Subject) -> str:
     return f"model={subject.model}\x1fprompt={subject.prompt_sha}\x1fver={subject.eval_ver}"
 

@@ -96,11 +96,10 @@ def _run(evidence: Evidence, only_changed: bool) -> bool:
         findings.store(standing, *seen)
         if anchors:
             store_if_better(anchors, is_new_promotion=not was_promoted)
+        _ask_for_labels(evidence, found)
         return True
 
-    if is_stored := atomically(store):
-        _ask_for_labels(evidence, found)
-    return is_stored
+    return atomically(store)
 
 
 def _assess_current(evidence: Evidence) -> tuple[Evidence, Assessment]:

@@ -200,3 +200,12 @@ def test_calibrate_finds_position_bias(model, command, write):
     biased = json.loads(command("calibrate", path, "--json"))["position_bias"]
     assert (biased["flip_rate"], biased["first_slot_share"], biased["first_slot_p_value"] < 0.001) == (1, 1, True)
     assert "Flip rate (of 20 pairs): 1.000" in command("calibrate", path)
+
+
+def test_a_webhook_that_cannot_connect_keeps_its_reason_and_not_its_address(settings):
+    receiver = Provider()
+    receiver.stop()
+    settings.WEBHOOK_URL = f"{receiver.url}/secret-path"
+    Webhook.objects.create(body="{}")
+    webhooks.deliver_due()
+    assert Webhook.objects.get().last_error == "Could not connect: check the receiver's name, port and certificate."
