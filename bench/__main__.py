@@ -3,18 +3,19 @@
 import argparse
 import os
 import platform
-import sys
 import tempfile
 from pathlib import Path
 
-from bench import batches, ledger, routes, simulations, soak, stand_in
+from bench import batches, console, ledger, routes, soak, stand_in
+from bench.decisions import speed
 from tests.rig.service import POSTGRES_URL
 
 PARTS = {
     "routes": routes.run,
     "batches": batches.run,
     "ledger": ledger.run,
-    "simulations": lambda folder, peer: sys.exit(1) if simulations.main([]) else None,
+    "console": console.run,
+    "decisions": speed.run,
     "soak": soak.run,
 }
 

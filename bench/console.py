@@ -11,8 +11,11 @@ from urllib.parse import quote
 
 import httpx2
 
+from bench.datasets import write_items, write_labels, write_verdicts
+from bench.measures import show, time_command
 from tests.rig.service import Service
 
+LABELS = 200_000
 REPEATS = 5
 NOWHERE = "no-row-holds-this"
 LISTS = {
@@ -29,7 +32,10 @@ LISTS = {
     "labels, searched": f"annotation/label/?q={NOWHERE}",
     "labels, filtered": "annotation/label/?source=hard_cases&note=with+a+note",
     "annotators": "annotators/",
-    "label targets": "judges/pool/",
+    "where people differ": "annotators/differences/",
+    "skips": "annotation/skip/",
+    "versions": "versions/",
+    "label targets": "annotation/pool/",
     "leases": "annotation/lease/",
     "leases, searched": f"annotation/lease/?q={NOWHERE}",
     "batches": "judges/batch/",
@@ -59,6 +65,9 @@ def pages_of(service: Service) -> dict[str, str]:
     return LISTS | {
         "subject": f"subjects/{subject}/",
         "disagreements": f"subjects/{subject}/disagreements/",
+        "leaderboard": f"leaderboard/?subject={subject}",
+        "comparison": f"comparison/?subject={subject}",
+        "trend": f"trend/?subject={subject}",
         "item": f"judges/item/{item}/change/",
         "items, by id": f"judges/item/?q={quote(req_id)}",
         "items, oldest page": f"judges/item/?from={item + 100}",
@@ -68,7 +77,7 @@ def pages_of(service: Service) -> dict[str, str]:
         "verdicts, filtered in a subject": f"judges/verdict/?subject={subject}&result=error",
         "label": f"annotation/label/{label}/change/",
         "labels, of an annotator": f"annotation/label/?annotator={quote(annotator)}",
-        "label target": f"judges/pool/{pool}/change/",
+        "label target": f"annotation/pool/{pool}/change/",
     }
 
 
@@ -93,6 +102,19 @@ def measure(service: Service) -> dict[str, float]:
             name: round(statistics.median([milliseconds(path) for _ in range(1 + REPEATS)][1:]), 1)
             for name, path in pages_of(service).items()
         }
+
+
+def run(folder: Path, peer: str | None) -> None:
+    """One judge whose every item is labelled."""
+    with Service(folder) as service:
+        service.run("import_items", write_items(folder / "items.jsonl", LABELS), "--segment=one")
+        service.run("import_verdicts", write_verdicts(folder / "verdicts.csv", LABELS, judges=1))
+        service.run("import_labels", write_labels(folder / "labels.csv", LABELS, 1000))
+        time_command(f"validate, {LABELS:,} labelled items", service, "validate")
+        service.serve("--web-only")
+        pages = measure(service)
+        for page in dict.fromkeys(["subject", "disagreements", *sorted(pages, key=pages.__getitem__)[-3:]]):
+            show(f"console page: {page}", pages[page], "ms")
 
 
 if __name__ == "__main__":
