@@ -7,9 +7,11 @@ write to the ledger, hence the SQL.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+from django.db.models import Exists, OuterRef
+
 from annotation.labels.pools import Revisions, arrivals, ensure_pools, new_draw, pool_id_of
 from annotation.labels.tally import Place, refresh_gold, refresh_metric
-from annotation.models import Entry, Membership, Pick
+from annotation.models import Entry, Gold, Membership, Pick, Pool, Progress
 from eirel.db.bulk import counting
 from eirel.db.sql import chunks, insert, query, slots
 from judges.ledger import StoredItem, Written
@@ -30,6 +32,8 @@ def enter(written: Written) -> None:
         _thin(pks)
     for metric in written.redeclared:
         refresh_metric(metric)
+    if written.taken_back:
+        _drop_empty_pools()
 
 
 def _entries_of(item_pks: Collection[int]) -> dict[Place, tuple[bool, int | None]]:
@@ -114,3 +118,10 @@ def _thin(item_pks: list[int]) -> None:
     with counting(Revisions) as revisions:
         for revision in ("label_revision", "traffic_revision"):
             revisions.note(revision, {entry.pool_id for entry in entries})
+
+
+def _drop_empty_pools() -> None:
+    unused = (~Exists(model._default_manager.filter(pool=OuterRef("pk"))) for model in (Membership, Entry, Gold))
+    empty = list(Pool.objects.filter(*unused).values_list("id", flat=True))
+    Progress.objects.filter(pool__in=empty).delete()
+    Pool.objects.filter(id__in=empty).delete()

@@ -70,11 +70,17 @@ def lowest_keys(pool_id: int, count: int) -> list[tuple[Any, ...]]:
 
 
 def plan_next(pool_id: int, count: int) -> Plan:
-    rows = query(
-        f"SELECT item_id, draw FROM annotation_entry entry WHERE pool_id = %s AND draw >= 0 AND NOT {IS_TAKEN} "
-        f"ORDER BY draw LIMIT {count + 1}",
-        [pool_id],
+    # While nothing has come or been given, every key below the latest such sweep's threshold is still picked.
+    resumed = query(
+        "SELECT (SELECT MAX(threshold) FROM annotation_pick WHERE sweep_id = sweep.id) FROM annotation_sweep sweep "
+        "WHERE id = (SELECT MAX(id) FROM annotation_sweep WHERE pool_id = %s AND kind = 'target') "
+        f"AND (last_entry, last_call) = ({HORIZON}) AND (SELECT given_revision FROM annotation_pool WHERE id = %s) = 0",
+        [pool_id] * 2,
     )
+    sql = f"SELECT item_id, draw FROM annotation_entry entry WHERE pool_id = %s AND draw >= %s AND NOT {IS_TAKEN}"
+    for start in (*(min(DRAWS - 1, int(threshold * DRAWS)) for (threshold,) in resumed if threshold), 0):
+        if len(rows := query(f"{sql} ORDER BY draw LIMIT {count + 1}", [pool_id, start])) > count:
+            break
     return Plan(Sweep.Kind.TARGET, with_thresholds([(item, draw / DRAWS) for item, draw in rows], count))
 
 

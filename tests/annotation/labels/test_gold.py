@@ -14,7 +14,8 @@ from annotation.queue.progress import progress_of
 from eirel.models import User
 from judges import ledger
 from judges.definitions.declarations import declare
-from judges.models import Metric, Verdict
+from judges.ledger.imports import take_back
+from judges.models import Import, Metric, Verdict
 from tests.rig.ledger import judge, label, name, subject, truth
 
 pytestmark = pytest.mark.django_db
@@ -72,6 +73,15 @@ def test_items_that_lose_their_labels_and_verdicts_leave_nothing_behind():
         [],
     ]
     assert (Pool.objects.get().labelled, Pool.objects.get().admitted) == (1, 0)
+
+
+def test_a_pool_goes_with_the_last_import_that_used_it(command, tmp_path):
+    judge(truth(2))
+    (tmp_path / "labels.csv").write_text(f"item_id,label,metric\n{name(0)},warm,tone\n{name(1)},cold,tone\n")
+    command("import_labels", str(tmp_path / "labels.csv"))
+    assert Pool.objects.count() == 2
+    take_back(Import.objects.get().pk, "test")
+    assert ([pool.metric for pool in Pool.objects.all()], Metric.objects.count()) == (["outcome"], 0)
 
 
 @pytest.mark.parametrize("seed", range(4))
