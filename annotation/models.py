@@ -180,6 +180,7 @@ class Pick(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="picks", db_index=False)
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="picks", db_index=False)
     sweep = models.ForeignKey(Sweep, models.CASCADE, related_name="picks")
+    key = models.FloatField(db_default=0, help_text="Its key in its sweep. Where no other was left, the threshold.")
     threshold = models.FloatField(help_text="The next key in its sweep. All that lie below it have been picked.")
     state = models.CharField(max_length=8, choices=State)
 

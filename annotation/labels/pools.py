@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from annotation.models import Pool
-from eirel.db.sql import chunks, query, slots
+from eirel.db.sql import chunks, insert, query, slots
 from judges.definitions.subjects import SubjectKey, framed_digest
 from judges.models import Subject
 
@@ -35,8 +34,9 @@ def pool_id_of(subject: Subject | SubjectKey) -> int:
 
 
 def ensure_pools(pools: Iterable[tuple[str, str]]) -> None:
-    rows = [Pool(id=pool_id(metric, segment), metric=metric, segment=segment) for metric, segment in set(pools)]
-    Pool.objects.bulk_create(sorted(rows, key=lambda pool: pool.id), ignore_conflicts=True)
+    """Through the ORM, this was a third of the time of an import of labels."""
+    rows = sorted((pool_id(metric, segment), metric, segment) for metric, segment in set(pools))
+    insert("annotation_pool", "id, metric, segment", rows, "ON CONFLICT DO NOTHING")
 
 
 @lru_cache(maxsize=256)

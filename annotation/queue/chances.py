@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,22 +12,40 @@ from annotation.queue.parts import Flags, Floats, Ints, Part
 from annotation.queue.population import Population
 
 
-def by_keys(population: Population, thresholds: Mapping[Sweep, float]) -> Floats:
-    """A call's chance is the highest threshold of the sweeps that covered it. An item is in if any call of it is."""
+class Picked(NamedTuple):
+    item: int
+    state: str
+    key: float
+    threshold: float
+    case: str
+    sweep: Sweep
+
+
+def of_calls(population: Population, thresholds: Mapping[Sweep, float]) -> Floats:
+    """A call's chance is the highest threshold of the sweeps that covered it."""
     alike = defaultdict(list)
     for sweep, threshold in thresholds.items():
         if sweep.kind not in {Sweep.Kind.ASK, Sweep.Kind.HEAVY}:
             alike[sweep.scope].append((sweep.last_entry, sweep.last_call, threshold))
-    callers, of_calls = population.callers, np.zeros(len(population.callers))
+    if not alike:
+        return np.zeros(len(population.callers))
+    callers, highest = population.callers, np.zeros(len(population.callers))
     for scope, steps in alike.items():
         part = Part.read(scope)
         calls = np.flatnonzero(part.holds(population.entries)[callers])
         reached = _highest(sorted(steps), population.entries.id[callers[calls]], population.call_ids[calls])
         if part.firsts:
             reached = np.minimum(reached, _limits_of_cases(population, part)[callers[calls]])
-        of_calls[calls] = np.maximum(of_calls[calls], reached)
+        highest[calls] = np.maximum(highest[calls], reached)
+    return highest
+
+
+def of_any(groups: Ints, chances: Floats, size: int) -> Floats:
+    """For each group, the chance that any of its members is drawn."""
+    if not chances.any():
+        return np.zeros(size)
     with np.errstate(divide="ignore"):
-        return -np.expm1(np.bincount(callers, np.log1p(-of_calls), len(population.contents)))
+        return -np.expm1(np.bincount(groups, np.log1p(-chances), size))
 
 
 def _highest(steps: Sequence[tuple[int, int, float]], entry_ids: Ints, call_ids: Ints) -> Floats:
@@ -76,7 +95,27 @@ def either(one: Floats, other: Floats) -> Floats:
     return one + other * (1 - one)
 
 
-def of_contents(population: Population, chances: Floats) -> Floats:
-    """For each entry, the chance that any with its content is in."""
-    with np.errstate(divide="ignore"):
-        return -np.expm1(np.bincount(population.twins, np.log1p(-chances)))[population.twins]
+def by_queue(population: Population, picks: Sequence[Picked], is_in: Flags) -> Floats:
+    """Takes the picks as far as people have got, and which entries are in the sample.
+
+    A chance is worked out given the keys of all the others. For an item that a sweep picked, that is the first key
+    left out. One that came into the sample by another way would have had to beat the last key that was picked.
+    """
+    last = {pick.sweep: pick for pick in picks}
+    thresholds = {sweep: pick.threshold for sweep, pick in last.items()}
+    keys = {sweep: pick.key for sweep, pick in last.items()}
+    by_keys = of_any(population.callers, of_calls(population, thresholds), len(is_in))
+    chances = either(by_keys, by_asks(population, thresholds))
+
+    sampled = population.only(is_in)
+    # With a spare place at the end, for picks whose entries are gone.
+    last_call, kinds = np.full(len(sampled.contents) + 1, -1), np.full(len(sampled.contents) + 1, "", dtype=object)
+    for place, pick in zip(sampled.places(np.array([pick.item for pick in picks])), picks, strict=True):
+        kinds[place] = pick.sweep.kind
+        last_call[place] = -1 if pick.sweep.kind == Sweep.Kind.ASK else pick.sweep.last_call
+    took_part = sampled.call_ids <= last_call[sampled.callers]
+    calls = np.where(took_part, of_calls(sampled, thresholds), of_calls(sampled, keys))
+    asked = np.where(kinds[:-1] == Sweep.Kind.ASK, by_asks(sampled, thresholds), by_asks(sampled, keys))
+    exact = either(of_any(sampled.callers, calls, len(asked)), asked)
+    chances[is_in] = np.where(kinds[:-1] == Sweep.Kind.HEAVY, 1.0, exact)
+    return chances

@@ -18,6 +18,8 @@ from judges.ledger import StoredItem, Written
 from judges.ledger.records import NewVerdict
 from judges.models import Purpose, Verdict
 
+ENTRY = "item_id, pool_id, has_verdict, draw, calls, first_at, candidate"
+
 
 def enter(written: Written) -> None:
     if written.subjects:
@@ -70,10 +72,15 @@ def _add_verdicts(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
     came = arrivals({item for item, _ in changed})
     draws = {item: new_draw(arrival.calls) for item, arrival in came.items() if has_content[item]}
     draws |= {item: draw for (item, _), (_, draw) in known.items() if draw is not None}
+    rows = {place: (*place, judged[place], draws.get(place[0]), *came[place[0]]) for place in changed}
+    # Nearly all are new, and an insert that never updates takes half the time.
+    insert(
+        "annotation_entry", ENTRY, (row for place, row in rows.items() if place not in known), "ON CONFLICT DO NOTHING"
+    )
     insert(
         "annotation_entry",
-        "item_id, pool_id, has_verdict, draw, calls, first_at, candidate",
-        ((*place, judged[place], draws.get(place[0]), *came[place[0]]) for place in changed),
+        ENTRY,
+        (row for place, row in rows.items() if place in known),
         "ON CONFLICT (item_id, pool_id) DO UPDATE SET draw = excluded.draw, "
         "has_verdict = annotation_entry.has_verdict OR excluded.has_verdict",
     )

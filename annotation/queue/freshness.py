@@ -11,7 +11,7 @@ from annotation.floors import Floors
 from annotation.labels.pools import DRAWS, micros
 from annotation.models import Sweep
 from annotation.queue.parts import WEEK, Entries, Flags, Frame, Part, start_of, week_of
-from annotation.queue.sweeps import Plan, lowest_keys, plan_stretch, with_thresholds
+from annotation.queue.sweeps import Plan, Planned, lowest_keys, plan_stretch, with_thresholds
 from eirel.db.sql import query
 
 RECENT_WEEKS = 4
@@ -43,7 +43,7 @@ def fresh_plans(pool_id: int, target: int, frame: Frame, since: int | None) -> l
         short = wanted - on_their_way - _count(pool_id, start, end, wanted, admitted_only=part.end is None)
         if short > 0 and (plan := plan_stretch(pool_id, short, part, planned)).picks:
             plans.append(plan)
-            planned |= dict.fromkeys((item for item, _ in plan.picks), start)
+            planned |= dict.fromkeys((pick.item for pick in plan.picks), start)
     return [plan for plan in plans if plan.picks]
 
 
@@ -75,7 +75,7 @@ def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict
     calls = entries.calls / (1 - (1 - end) ** entries.calls)
     shares = calls / calls.sum()
     is_heavy = is_left & (entries.calls > 1) & (shares > ASKED_FROM_SHARE)
-    plans = [Plan(Sweep.Kind.HEAVY, [(item, 0.0) for item in entries.item[is_heavy].tolist()])]
+    plans = [Plan(Sweep.Kind.HEAVY, [Planned(item) for item in entries.item[is_heavy].tolist()])]
     is_left &= ~is_heavy
     is_covered, horizons = _covered(pool_id, entries, THIN * keys[min(target, len(keys)) - 1])
     is_thin = is_left & ~is_covered & (frame.cells_of(entries) < 0)
@@ -87,7 +87,7 @@ def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict
         picks = with_thresholds(list(zip(entries.item[left].tolist(), keys[left].tolist(), strict=True)), count, end)
         plans.append(Plan(Sweep.Kind.FRESH, picks, part))
     first_calls = dict(zip(entries.item.tolist(), entries.first_at.tolist(), strict=True))
-    return plans, {item: first_calls[item] for plan in plans for item, _ in plan.picks}
+    return plans, {item: first_calls[item] for plan in plans for item, _, _ in plan.picks}
 
 
 def _covered(pool_id: int, entries: Entries, least: float) -> tuple[Flags, Collection[int]]:

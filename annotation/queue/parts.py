@@ -21,6 +21,8 @@ DAY = 86_400_000_000
 WEEK = 7 * DAY
 # 1970 began on a Thursday, and weeks begin on Mondays.
 FIRST_MONDAY = -3 * DAY
+# A look-up table is quicker than a search, up to this many rows for each value that is wanted.
+DENSE = 8
 ENTRY_COLUMNS = "entry.id, entry.item_id, COALESCE(entry.draw, -1), entry.calls, entry.first_at, entry.candidate"
 
 
@@ -50,6 +52,9 @@ class Entries(NamedTuple):
         """Each row begins with ENTRY_COLUMNS."""
         numbers = np.array([(*row[:5], name_code(row[5])) for row in rows], dtype=np.int64)
         return cls(*numbers.reshape(-1, len(cls._fields)).T.copy())
+
+    def at(self, places: Ints | slice) -> "Entries":
+        return Entries(*(column[places] for column in self))
 
 
 @dataclass(frozen=True)
@@ -132,5 +137,10 @@ def positions(rising: Ints, wanted: Ints) -> Ints:
     """Where each wanted value is, or -1."""
     if not len(rising):
         return np.full(len(wanted), -1)
+    low, span = rising[0], rising[-1] - rising[0] + 1
+    if span <= DENSE * len(wanted):
+        table = np.full(span + 2, -1)
+        table[rising - low + 1] = np.arange(len(rising))
+        return table.take(wanted - (low - 1), mode="clip")
     places = np.minimum(np.searchsorted(rising, wanted), len(rising) - 1)
     return np.where(rising[places] == wanted, places, -1)

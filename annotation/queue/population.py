@@ -3,14 +3,14 @@
 import threading
 import time
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
 
 from annotation.models import Entry
-from annotation.queue.parts import ENTRY_COLUMNS, Entries, Ints, positions
+from annotation.queue.parts import ENTRY_COLUMNS, Entries, Flags, Ints, positions
 from annotation.queue.sweeps import HORIZON
 from eirel.db.sql import chunks, query, slots
 from judges import ledger
@@ -31,6 +31,27 @@ def _nothing() -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
+class Twins:
+    # Each distinct content in order, and the position of its first entry.
+    contents: Ints = field(default_factory=_nothing)
+    firsts: Ints = field(default_factory=_nothing)
+    # For each entry, the position of the first that has the same content.
+    of_entries: Ints = field(default_factory=_nothing)
+
+    def with_more(self, contents: Ints) -> "Twins":
+        distinct, firsts, inverse = np.unique(contents, return_index=True, return_inverse=True)
+        known = positions(self.contents, distinct)
+        firsts, is_new = firsts + len(self.of_entries), known < 0
+        firsts[~is_new] = self.firsts[known[~is_new]]
+        gaps = np.searchsorted(self.contents, distinct[is_new])
+        return Twins(
+            np.insert(self.contents, gaps, distinct[is_new]),
+            np.insert(self.firsts, gaps, firsts[is_new]),
+            np.concatenate([self.of_entries, firsts[inverse]]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Population:
     # In the order of their items. `draw` and `calls` are as they were when first read.
     entries: Entries = field(default_factory=lambda: Entries.of([]))
@@ -39,10 +60,13 @@ class Population:
     call_ids: Ints = field(default_factory=_nothing)
     # Each call's position in `entries`.
     callers: Ints = field(default_factory=_nothing)
+    alike: Twins = field(default_factory=Twins)
     last_entry: int = 0
     last_call: int = 0
     rewrites: int = 0
     read_at: float = field(default_factory=time.monotonic)
+    # Shared by those that differ only by entries at the end, and by later calls.
+    lineage: object = field(default_factory=object)
 
     def places(self, items: Ints) -> Ints:
         """Each item's position in `entries`, or -1."""
@@ -52,11 +76,17 @@ class Population:
     def calls(self) -> Ints:
         return np.bincount(self.callers, minlength=len(self.contents))
 
-    @cached_property
+    @property
     def twins(self) -> Ints:
-        """For each entry, the position of the first that has the same content."""
-        _, firsts, inverse = np.unique(self.contents, return_index=True, return_inverse=True)
-        return firsts[inverse]
+        return self.alike.of_entries
+
+    def only(self, chosen: Flags) -> "Population":
+        """These entries and their calls, without their twins."""
+        places, calls = np.flatnonzero(chosen), chosen[self.callers]
+        callers = np.searchsorted(places, self.callers[calls])
+        return Population(
+            self.entries.at(places), self.contents[places], self.cases[places], self.call_ids[calls], callers
+        )
 
     def grown(self, pool_id: int) -> "Population":
         ((last_entry, last_call),) = query(f"SELECT {HORIZON}")
@@ -65,28 +95,32 @@ class Population:
             table, theirs = _read(ids, last_call)
             tables.append(table)
             calls.append(theirs)
-        columns = [*self.entries, self.contents, self.cases]
-        callers, (call_ids, called) = self.callers, np.concatenate(calls).T
+        call_ids, called = np.concatenate(calls).T
         if not len(call_ids):
             return self
-        if tables:
-            joined = [np.concatenate(parts) for parts in zip(columns, *tables, strict=True)]
-            order = np.argsort(joined[1], kind="stable")
-            columns = [column[order] for column in joined]
-            callers = positions(columns[1], self.entries.item)[callers]
-        *entries, contents, cases = columns
-        places = positions(columns[1], called)
-        return Population(
-            Entries(*entries),
-            contents,
-            cases,
-            np.concatenate([self.call_ids, call_ids[places >= 0]]),
-            np.concatenate([callers, places[places >= 0]]),
-            last_entry,
-            last_call,
-            self.rewrites,
-            self.read_at,
+        grown = self._with_entries(tables) if tables else self
+        places = grown.places(called)
+        return replace(
+            grown,
+            call_ids=np.concatenate([grown.call_ids, call_ids[places >= 0]]),
+            callers=np.concatenate([grown.callers, places[places >= 0]]),
+            last_entry=last_entry,
+            last_call=last_call,
         )
+
+    def _with_entries(self, tables: list[list[Ints]]) -> "Population":
+        columns = [
+            np.concatenate(parts) for parts in zip([*self.entries, self.contents, self.cases], *tables, strict=True)
+        ]
+        kept, items = self, columns[1]
+        if (items[1:] < items[:-1]).any():
+            order = np.argsort(items, kind="stable")
+            columns = [column[order] for column in columns]
+            callers = positions(columns[1], self.entries.item)[self.callers]
+            kept = replace(self, callers=callers, alike=Twins(), lineage=object())
+        *entries, contents, cases = columns
+        alike = kept.alike.with_more(contents[len(kept.twins) :])
+        return replace(kept, entries=Entries(*entries), contents=contents, cases=cases, alike=alike)
 
     def _later_calls(self, pool_id: int, last_call: int) -> list[Ints]:
         rows = self.last_entry and query(

@@ -1,9 +1,9 @@
 """A pool's labelled items as a probability sample of its traffic. It writes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -13,6 +13,7 @@ from annotation.labels.gold import GoldSet
 from annotation.labels.pools import instant_of
 from annotation.models import Gold, Pick, Pool, Sweep
 from annotation.queue import chances
+from annotation.queue.chances import Picked
 from annotation.queue.freshness import HEAVY_SHARE
 from annotation.queue.parts import Flags, Floats, Frame, Ints, week_of
 from annotation.queue.population import Population, population_of
@@ -38,20 +39,11 @@ class Sampled(NamedTuple):
     is_given: bool
 
 
-class Picked(NamedTuple):
-    item: int
-    state: str
-    sweep: int
-    threshold: float
-    case: str
-
-
 @dataclass
 class Sample:
     pool: Pool
     population: Population
     frame: Frame
-    sweeps: dict[int, Sweep]
     # The line of picks as far as people have got, and the skipped ones beyond that.
     reached: list[Picked]
     skipped_later: list[Picked]
@@ -59,15 +51,32 @@ class Sample:
     labels: dict[int, tuple[int, bool]]
 
     @classmethod
-    def of(cls, pool: Pool) -> Self:
+    def of(cls, pool: Pool, earlier: "Sample | None" = None) -> "Sample":
+        """While no label has changed, an `earlier` sample of the pool saves most of the work."""
+        population = population_of(pool.id)
+        if earlier and earlier._holds_for(pool, population):
+            return earlier._extended(pool, population)
         rows = Pick.objects.filter(pool=pool).order_by("id")
-        picks = [Picked(*row) for row in rows.values_list("item", "state", "sweep", "threshold", "item__case")]
+        columns = list(rows.values_list("item", "state", "key", "threshold", "item__case", "sweep"))
+        sweeps = Sweep.objects.filter(pool=pool).in_bulk()
+        picks = [Picked._make((*row, sweeps[sweep])) for *row, sweep in columns if sweep in sweeps]
         end = max((at + 1 for at, pick in enumerate(picks) if pick.state == Pick.State.ANSWERED), default=0)
         gold = Gold.objects.filter(pool=pool, is_sampled=True, voters__gt=0)
         labels = {item: (at, bool(last)) for item, at, last in gold.values_list("item", "labelled_at", "last_item")}
         skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
-        sweeps = Sweep.objects.filter(pool=pool).in_bulk()
-        return cls(pool, population_of(pool.id), Frame.of(pool.id), sweeps, picks[:end], skipped, labels)
+        return cls(pool, population, Frame.of(pool.id), picks[:end], skipped, labels)
+
+    def _holds_for(self, pool: Pool, population: Population) -> bool:
+        return self.pool.label_revision == pool.label_revision and self.population.lineage is population.lineage
+
+    def _extended(self, pool: Pool, population: Population) -> "Sample":
+        """No sweep has covered what came since."""
+        sample = replace(self, pool=pool, population=population)
+        newer = population.entries.at(slice(len(self._cells), None))
+        sample.gold = self.gold
+        sample._cells = np.concatenate([self._cells, self.frame.cells_of(newer)])
+        sample._by_queue = np.concatenate([self._by_queue, np.zeros(len(newer.id))])
+        return sample
 
     @cached_property
     def gold(self) -> GoldSet:
@@ -83,6 +92,15 @@ class Sample:
     def missing(self) -> list[Sampled]:
         """Picks that were skipped, or passed over by a later one. They count against certainty."""
         return [row for row in self._rows if not row.labelled_at]
+
+    @cached_property
+    def picked(self) -> list[tuple[int, str, bool]]:
+        """The item and case of each of `labelled` and `missing`, and whether it is labelled. It costs less."""
+        gold = self.gold.by_item
+        cases = {item: gold[item].case for item, (_, is_given) in self.labels.items() if is_given and item in gold}
+        cases |= {pick.item: pick.case for pick in [*self.reached, *self.skipped_later]}
+        places = self.population.places(np.array(list(cases))).tolist()
+        return [(item, case, item in gold) for (item, case), at in zip(cases.items(), places, strict=True) if at >= 0]
 
     def chances(self, items: Ints) -> Floats:
         """For each item, the chance that its content is in the sample. At 0 it is beyond any label's reach."""
@@ -103,7 +121,7 @@ class Sample:
         # A label can be stored or withdrawn between two of the reads.
         given = [item for item, (_, is_given) in self.labels.items() if is_given and item in self.gold.by_item]
         times = {item: instant_of(self.labels[item][0]) for item in given}
-        times |= {item: self.sweeps[pick.sweep].at for item, pick in picks.items() if pick.sweep in self.sweeps}
+        times |= {item: pick.sweep.at for item, pick in picks.items()}
         items = np.array(sorted(times, key=times.__getitem__), dtype=np.int64)
         places = self.population.places(items)
         items, places = items[places >= 0], places[places >= 0]
@@ -166,11 +184,8 @@ class Sample:
 
     @cached_property
     def _by_queue(self) -> Floats:
-        # Thresholds rise within a sweep, so its last pick gives the highest.
-        highest = {self.sweeps[pick.sweep]: pick.threshold for pick in self.reached if pick.sweep in self.sweeps}
-        by_queue = chances.either(chances.by_keys(self.population, highest), chances.by_asks(self.population, highest))
-        heavy = {pk for pk, sweep in self.sweeps.items() if sweep.kind == Sweep.Kind.HEAVY}
-        by_queue[self._flags([pick.item for pick in self.reached if pick.sweep in heavy] + self._spared())] = 1
+        by_queue = chances.by_queue(self.population, self.reached, self._is_in)
+        by_queue[self._flags(self._spared())] = 1
         return by_queue
 
     def _spared(self) -> list[int]:
@@ -197,5 +212,7 @@ class Sample:
     def _content_chances(self) -> Floats:
         drawn = chances.either(self._by_queue, chances.by_share(self._cells, self._is_given))
         twins = self.population.twins
-        is_heavy, is_in = (np.bincount(twins, flags)[twins] > 0 for flags in (self._is_heavy, self._is_in))
-        return np.where(is_heavy, is_in, chances.of_contents(self.population, drawn))
+        of_contents = chances.of_any(twins, drawn, len(twins))
+        heavy = twins[self._is_heavy]
+        of_contents[heavy] = np.isin(heavy, twins[self._is_in])
+        return of_contents[twins]

@@ -7,8 +7,8 @@ the whole table for it, and does whenever its statistics are stale.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
-from typing import Any
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
@@ -34,13 +34,19 @@ IS_TAKEN = (
 )
 
 
+class Planned(NamedTuple):
+    item: int
+    key: float = 0
+    # The next key after its own.
+    threshold: float = 0
+
+
 @dataclass(frozen=True)
 class Plan:
     """A sweep that is not stored yet."""
 
     kind: Sweep.Kind
-    # Each item, with the next key after its own.
-    picks: Sequence[tuple[int, float]]
+    picks: Sequence[Planned]
     part: Part = field(default_factory=Part)
     weights: bytes | None = None
 
@@ -54,10 +60,10 @@ def is_held(item: str) -> str:
     return f"EXISTS (SELECT 1 FROM annotation_lease WHERE item_id = {item} AND expires_at > %s LIMIT 1 OFFSET 0)"
 
 
-def with_thresholds(keys: Sequence[tuple[int, float]], count: int, end: float = 1.0) -> list[tuple[int, float]]:
+def with_thresholds(keys: Sequence[tuple[int, float]], count: int, end: float = 1.0) -> list[Planned]:
     """Takes items with their rising keys. Given the others' keys, a pick's chance is the first key left out."""
-    following = [*(key for _, key in keys[1:]), end]
-    return [(item, threshold) for (item, _), threshold in zip(keys[:count], following, strict=False)]
+    picks = [Planned(item, key, following) for (item, key), (_, following) in pairwise(keys[: count + 1])]
+    return [*picks, Planned(keys[-1][0], end, end)] if 0 < len(keys) <= count else picks
 
 
 def lowest_keys(pool_id: int, count: int) -> list[tuple[Any, ...]]:
@@ -133,15 +139,15 @@ def store(pool_id: int, plan: Plan) -> list[int]:
         f"VALUES (%s, %s, %s, %s, %s, {HORIZON}) RETURNING id",
         [pool_id, plan.kind.value, sql_time(timezone.now()), plan.part.text, plan.weights],
     )
-    items = [item for item, _ in plan.picks]
+    items = [pick.item for pick in plan.picks]
     # A label that arrives now then either sees its pick or is seen.
     for pks in chunks(sorted(items)):
         lock_items(pks)
     sql = "SELECT item_id FROM annotation_gold WHERE voters > 0 AND pool_id = %s AND item_id IN "
     found = {item for pks in chunks(items) for (item,) in query(sql + slots(pks), [pool_id, *pks])}
     states = {False: Pick.State.WAITING.value, True: Pick.State.FOUND.value}
-    rows = ((item, pool_id, sweep, threshold, states[item in found]) for item, threshold in plan.picks)
-    insert("annotation_pick", "item_id, pool_id, sweep_id, threshold, state", rows)
+    rows = ((item, pool_id, sweep, *keys, states[item in found]) for item, *keys in plan.picks)
+    insert("annotation_pick", "item_id, pool_id, sweep_id, key, threshold, state", rows)
     return admit_found(pool_id) if found else []
 
 

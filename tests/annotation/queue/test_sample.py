@@ -298,8 +298,28 @@ def test_a_kept_population_grows_into_what_a_fresh_read_gives(monkeypatch):
     grown, fresh = population.population_of(POOL), population.Population().grown(POOL)
     assert grown.read_at == first.read_at
     assert grown is population.population_of(POOL)
-    for name in ("contents", "cases", "calls"):
+    for name in ("contents", "cases", "calls", "twins"):
         assert list(getattr(grown, name)) == list(getattr(fresh, name))
     assert sorted(zip(grown.call_ids, grown.callers, strict=True)) == sorted(
         zip(fresh.call_ids, fresh.callers, strict=True)
     )
+
+
+def test_an_earlier_sample_is_extended_to_what_a_fresh_read_gives(monkeypatch):
+    monkeypatch.setattr(population, "FEWEST_KEPT", 1)
+    monkeypatch.setattr(population, "_kept", type(population._kept)())
+    same_twice = {"cases": [number % 150 for number in range(200)], "answers": ["same"] * 200}
+    traffic(truth(200), **same_twice)
+    label("first", truth(10))
+    work(right)
+    earlier = sample()
+    traffic(truth(200), start=190, **same_twice)
+    extended = Sample.of(Pool.objects.get(), earlier)
+    population._kept.clear()
+    fresh = sample()
+    assert extended.gold is earlier.gold
+    assert list(extended.population.twins) == list(fresh.population.twins)
+    assert extended.chances(pks()) == pytest.approx(fresh.chances(pks()))
+    assert sorted(extended.picked) == sorted((row.item, row.case, True) for row in fresh.labelled)
+    label("first", truth(1), start=300)
+    assert len(Sample.of(Pool.objects.get(), fresh).labelled) == len(fresh.labelled) + 1
