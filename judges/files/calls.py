@@ -49,12 +49,12 @@ class StoredCalls:
 
     def __init__(self, item_pks: Collection[int]) -> None:
         columns = ("id", "item", "at", "candidate", "case", "metadata")
+        self.item_pks = ledger.items_in("judges_call", item_pks)
         self._rows = [
             row
-            for pks in chunks(item_pks)
+            for pks in chunks(self.item_pks)
             for row in Call.objects.filter(item__in=pks).order_by("id").values_list(*columns)
         ]
-        self.item_pks = {row[1] for row in self._rows}
         self._indexes: dict[Any, dict[Any, deque[int]]] = {}
         self._taken: set[tuple[Any, int]] = set()
 
@@ -86,7 +86,7 @@ def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int |
     stored = StoredCalls(item_pks)
     known = set()
     if stored.item_pks:
-        made = dict(row for pks in chunks(stored.item_pks) for row in _items(pks).values_list("id", "created_at"))
+        made = dict(row for pks in chunks(stored.item_pks) for row in Item.objects.filter(id__in=pks).values_list("id", "created_at"))
         # The vaguest go last, or they would take the calls that others name.
         for index, call in sorted(enumerate(distinct), key=lambda each: each[1].marks.count(None)):
             pk, marks = items[call.req_id].pk, call.marks
@@ -94,21 +94,16 @@ def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int |
             marks = (None, None, None, None) if marks == (made.get(pk), None, None, None) else marks
             if stored.take(pk, marks) is not None:
                 known.add(index)
-    cases = dict(row for pks in chunks(item_pks) for row in _items(pks).values_list("id", "case"))
     new = []
     for index, (req_id, (_, candidate, case, _), at, metadata, purpose, _) in enumerate(distinct):
         if index not in known:
             item = items[req_id]
             made_call = NewCall(
-                purpose, case or cases[item.pk], candidate or "", metadata, at or imported_at, origin_pk
+                purpose, case or item.case, candidate or "", metadata, at or imported_at, origin_pk
             )
             new.append((item, made_call))
     ledger.store_calls(new)
     return len(new), len(known)
-
-
-def _items(pks: Sequence[int]) -> Any:
-    return Item.objects.filter(id__in=pks)
 
 
 def _distinct(calls: Iterable[FileCall]) -> list[FileCall]:

@@ -71,7 +71,7 @@ class Opinions:
 
     def _metrics(self, lot: Lot, reading: Reading, rater: Rater) -> list[str]:
         usual = rater.metric or metric_name(self.source.options.metric or "")
-        if rater.metric or "metric" not in reading.fields:
+        if rater.metric or "metric" not in reading.fields or (rater.name and self.source.tool):
             return [usual] * len(lot.lines)
         named = self.cells.read(rater.kind.shape, "metric", lot.lines, lot.at(reading.fields["metric"]))
         names = {name: metric_name(name) if name else usual for name in set(named)}

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from django.db import IntegrityError
+
 from eirel.accounts.audit import audit
 from eirel.db.bulk import BulkLoad
 from eirel.files.lots import column_name
@@ -136,10 +138,10 @@ class _Storer:
         imported.added = added
 
     def _store_items(self, items: list[FileItem]) -> int:
-        stored = ledger.store_items([item.as_new(self.record.at) for item in items])
-        for item in items:
-            if stored[item.req_id].digest != item.digest:
-                raise Invalid(f"item_id {item.req_id!r} has just been taken by other content.")
+        try:
+            ledger.add_items([item.as_new(self.record.at) for item in items])
+        except IntegrityError:
+            raise Invalid("One of its items has just been stored by somebody else. Run the import again.") from None
         return len(items)
 
     def _advance(self, rows: list[object]) -> None:

@@ -105,7 +105,7 @@ def add_verdicts(rows: Sequence[VerdictRow], storing: Storing) -> int:
         (item.pk, verdict.subject.id, verdict.swapped, verdict.call_pk if row.call_run else None)
         for row, item, verdict in zip(rows, items, verdicts, strict=True)
     ]
-    stored = _histories({item.pk for item in items})
+    stored = _histories(ledger.items_in("judges_verdict", {item.pk for item in items}))
     fresh = list(zip(items, verdicts, strict=True))
     if stored or len(set(keys)) < len(keys):
         incoming = defaultdict(list)

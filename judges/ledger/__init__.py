@@ -4,7 +4,9 @@ from judges.ledger.rewriting import note_rewrite, rewrites
 from judges.ledger.storage import (
     StoredItem,
     Written,
+    add_items,
     find_items,
+    items_in,
     read_back,
     store,
     store_calls,
@@ -17,7 +19,9 @@ from judges.ledger.storage import (
 __all__ = [
     "StoredItem",
     "Written",
+    "add_items",
     "find_items",
+    "items_in",
     "note_rewrite",
     "read_back",
     "rewrites",

@@ -28,6 +28,7 @@ class StoredItem(NamedTuple):
     is_pair: bool
     has_content: bool
     digest: str
+    case: str = ""
 
 
 class Written(NamedTuple):
@@ -44,8 +45,11 @@ class Written(NamedTuple):
     taken_back: bool = False
 
 
+ITEM_COLUMNS = 'req_id, segment, is_pair, created_at, digest, "case", content'
 # Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
-STORED_ITEM = "req_id, id, segment, is_pair, COALESCE(content <> '', FALSE), digest"
+RETURNED_ITEM = """req_id, id, segment, is_pair, COALESCE(content <> '', FALSE), digest, "case\""""
+# This leaves the text unread.
+SELECTED_ITEM = 'req_id, id, segment, is_pair, content IS NOT NULL, digest, "case"'
 
 
 def store(records: Sequence[Record]) -> dict[str, Trust]:
@@ -68,28 +72,29 @@ def store_each(calls: list[list[Record]]) -> list[dict[str, Trust]]:
 
 
 def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
-    capture = settings.CAPTURE_CONTENT
-    rows = {
-        item.req_id: (
-            item.req_id,
-            item.segment,
-            item.is_pair,
-            sql_time(item.at),
-            item.digest,
-            item.case,
-            item.content if capture else None,
-        )
-        for item in items
-    }
+    rows = {row[0]: row for row in _item_rows(items)}
     # Updating a known item locks it, so that a label which arrives now either sees our verdict or is seen.
     stored = insert(
         "judges_item",
-        'req_id, segment, is_pair, created_at, digest, "case", content',
+        ITEM_COLUMNS,
         rows.values(),
         "ON CONFLICT (req_id) DO UPDATE SET content = COALESCE(judges_item.content, excluded.content) "
-        f"RETURNING {STORED_ITEM}",
+        f"RETURNING {RETURNED_ITEM}",
     )
-    return {row[0]: StoredItem(*row[1:]) for row in stored}
+    return {row[0]: StoredItem._make(row[1:]) for row in stored}
+
+
+def add_items(items: Iterable[NewItem]) -> None:
+    """For items that are thought to be new, which is far quicker. Raises IntegrityError if one is not."""
+    insert("judges_item", ITEM_COLUMNS, _item_rows(items))
+
+
+def _item_rows(items: Iterable[NewItem]) -> list[tuple[Any, ...]]:
+    capture = settings.CAPTURE_CONTENT
+    return [
+        (item.req_id, item.segment, item.is_pair, sql_time(item.at), item.digest, item.case, item.content if capture else None)
+        for item in items
+    ]
 
 
 def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
@@ -103,12 +108,18 @@ def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
     return sorted(pk for (pk,) in stored)
 
 
+def items_in(table: str, item_pks: Iterable[int]) -> set[int]:
+    """Those that have a row there. Most of an import's have none, and the ORM is slow to find that out."""
+    sql = f"SELECT DISTINCT item_id FROM {table} WHERE item_id IN "
+    return {pk for pks in chunks(item_pks) for (pk,) in query(sql + slots(pks), pks)}
+
+
 def find_items(req_ids: Iterable[str], *, lock: bool = False) -> dict[str, StoredItem]:
     ending = " ORDER BY id FOR NO KEY UPDATE" if lock and connection.vendor == "postgresql" else ""
     return {
-        row[0]: StoredItem(*row[1:])
-        for chunk in chunks(set(req_ids))
-        for row in query(f"SELECT {STORED_ITEM} FROM judges_item WHERE req_id IN {slots(chunk)}{ending}", chunk)
+        row[0]: StoredItem._make(row[1:])
+        for chunk in chunks(dict.fromkeys(req_ids))
+        for row in query(f"SELECT {SELECTED_ITEM} FROM judges_item WHERE req_id IN {slots(chunk)}{ending}", chunk)
     }
 
 
@@ -119,12 +130,13 @@ def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[st
     if new := [key for subject_id, key in sorted(keys.items()) if subject_id not in trust]:
         subjects = [Subject(id=key.id, first_seen=now(), **asdict(key)) for key in new]
         Subject.objects.bulk_create(subjects, ignore_conflicts=True)
+    capture = settings.CAPTURE_CONTENT
     insert(
         "judges_verdict",
         "item_id, subject_id, at, purpose, swapped, label, failure, is_evidence, is_split, score, confidence, "
         "calls, prompt_tokens, completion_tokens, cost_usd, latency_ms, votes, detail, raw_reply, "
         "call_id, is_reused, decided_by, origin_id",
-        (_verdict_row(item.pk, verdict) for item, verdict in verdicts),
+        [_verdict_row(item.pk, verdict, capture) for item, verdict in verdicts],
     )
     tell_followers(Written(verdicts=verdicts, subjects=new))
     with counting(Totals) as totals:
@@ -175,9 +187,9 @@ def _mark_flips(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
         labels[pk, verdict.subject.id, verdict.swapped] = verdict.label
 
 
-def _verdict_row(item_pk: int, verdict: NewVerdict) -> tuple[Any, ...]:
+def _verdict_row(item_pk: int, verdict: NewVerdict, capture: bool) -> tuple[Any, ...]:
     detail, raw_reply = verdict.detail, verdict.raw_reply
-    if not settings.CAPTURE_CONTENT:
+    if not capture:
         detail, raw_reply = {key: value for key, value in (detail or {}).items() if key not in PROSE}, ""
     return (
         item_pk,

@@ -128,3 +128,21 @@ def test_a_failed_write_leaves_the_old_file(write, tmp_path):
         file.write("new")
         raise KeyboardInterrupt
     assert [(found.name, found.read_text()) for found in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_a_failed_write_through_a_link_leaves_the_old_file(write, tmp_path):
+    (tmp_path / "link").symlink_to(write("out.csv", "old"))
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "link"):
+        raise KeyboardInterrupt
+    assert (tmp_path / "link").read_text() == "old"
+
+
+def test_an_export_cannot_overwrite_the_services_own_files(command, refusal, write, settings, tmp_path):
+    settings.DATA_DIR = tmp_path / "data"
+    settings.DATA_DIR.mkdir()
+    (tmp_path / "link.csv").symlink_to(settings.DATA_DIR / "db.sqlite3")
+    backup = write("backup", b"SQLite format 3\0")
+    for path in ("data/db.sqlite3-wal", "data/../data/secret_key", "data/broker/queue", "link.csv", backup):
+        assert "would overwrite" in refusal("export", "items", "--out", tmp_path / path)
+    command("export", "items", "--out", settings.DATA_DIR / "items.csv")
+    assert [path.name for path in settings.DATA_DIR.iterdir()] == ["items.csv"]

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from judges.files import judging
+from judges.grading.calls import find_judge
 from judges.models import Rubric
 from tests.judges.files.samples import item, pair
 from tests.rig.provider import CALL_COST, error, verdict
@@ -170,3 +171,12 @@ def test_it_resumes_after_ctrl_c_and_after_a_kill(service, provider, write):
     assert stored() == 120
     # A call that the killed process had just sent may be counted late.
     assert 0 <= provider.calls - (120 - paid - 8) <= 4
+
+
+def test_it_takes_a_version_and_reuses_verdicts_on_the_same_content(judge, write, local_provider, settings):
+    [first] = judge(write("a.jsonl", [item("1")]))
+    version = find_judge("eval").version.id
+    settings.JUDGE_MODEL = "another/model"
+    path = write("b.csv", "id,q,output,reference\n2,What is the capital of France?,Paris,Paris\n")
+    [second] = judge(path, "--map=question=q", "--version", version, "--reuse")
+    assert (second["subject_ids"], local_provider.calls) == (first["subject_ids"], 1)
