@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, count, islice, repeat
+from types import NoneType
 from typing import Any, TypeVar
 
 from django.db import OperationalError, connection, transaction
@@ -15,6 +16,8 @@ from eirel.db.sqlite.base import PatientCursor
 T = TypeVar("T")
 
 ROWS_PER_STATEMENT = 500
+MANY_ROWS = 100
+LITERALS = {(NoneType, None): "NULL", (bool, True): "TRUE", (bool, False): "FALSE", (int, 0): "0", (str, ""): "''"}
 DEADLOCK = "40P01"
 
 
@@ -38,17 +41,36 @@ def insert(table: str, columns: str, rows: Iterable[Sequence[Any]], ending: str 
     """`ending` may hold ON CONFLICT and RETURNING clauses."""
     returned: list[tuple[Any, ...]] = []
     for chunk in chunks(rows):
-        values = _values(len(chunk), len(chunk[0]), connection.vendor)
+        verb = "INSERT"
+        literals: tuple[str | None, ...] = (None,) * len(chunk[0])
+        parameters: Iterable[Any] = chain(*chunk)
+        if len(chunk) >= MANY_ROWS:
+            literals, parameters = _without_constants(chunk)
+            # SQLite then keeps no journal for the statement. A failure rolls the transaction back anyway.
+            verb = "INSERT OR FAIL" if connection.vendor == "sqlite" and connection.in_atomic_block else verb
+        values = _values(len(chunk), literals, connection.vendor)
         with connection.wrap_database_errors, closing(_native_cursor()) as cursor:
-            cursor.execute(f"INSERT INTO {table} ({columns}) VALUES {values} {ending}", [*chain(*chunk)])
+            cursor.execute(f"{verb} INTO {table} ({columns}) VALUES {values} {ending}", [*parameters])
             returned += cursor.fetchall() if cursor.description else []
     return returned
 
 
+def _without_constants(rows: list[Sequence[Any]]) -> tuple[tuple[str | None, ...], Iterable[Any]]:
+    """The literal of each column that has one value throughout, and the other columns' values. Binding is slow."""
+    literals, varying = [], []
+    for column in zip(*rows, strict=True):
+        first = column[0]
+        literal = LITERALS.get((type(first), first)) if not first or first is True else None
+        literals.append(literal if literal and column.count(first) == len(column) else None)
+        if not literals[-1]:
+            varying.append(column)
+    return tuple(literals), chain(*zip(*varying, strict=True))
+
+
 @lru_cache(maxsize=64)
-def _values(rows: int, width: int, vendor: str) -> str:
+def _values(rows: int, literals: tuple[str | None, ...], vendor: str) -> str:
     marks = repeat("?") if vendor == "sqlite" else map("${}".format, count(1))
-    return ",".join(f"({','.join(islice(marks, width))})" for _ in range(rows))
+    return ",".join(f"({','.join([literal or next(marks) for literal in literals])})" for _ in range(rows))
 
 
 def _native_cursor() -> Any:
@@ -60,6 +82,7 @@ def _native_cursor() -> Any:
     return connection.Database.RawCursor(connection.connection)  # type: ignore[attr-defined]
 
 
+@lru_cache(maxsize=16)
 def sql_time(instant: datetime) -> str:
     """The text that Django stores on SQLite. PostgreSQL reads it too, as the session's zone is UTC."""
     return str(instant.astimezone(UTC).replace(tzinfo=None))

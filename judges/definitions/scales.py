@@ -151,8 +151,3 @@ def in_order(labels: Iterable[str]) -> list[str]:
 
 def default_metric(is_pair: bool) -> str:
     return PREFERENCE if is_pair else OUTCOME
-
-
-def other_way_round(label: str) -> str:
-    """A preference in the terms of the opposite order."""
-    return {"A": "B", "B": "A"}.get(label, label)

@@ -1,7 +1,7 @@
 """Decides which of a file's calls are new, so that importing it twice changes nothing."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -86,7 +86,11 @@ def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int |
     stored = StoredCalls(item_pks)
     known = set()
     if stored.item_pks:
-        made = dict(row for pks in chunks(stored.item_pks) for row in Item.objects.filter(id__in=pks).values_list("id", "created_at"))
+        made = dict(
+            row
+            for pks in chunks(stored.item_pks)
+            for row in Item.objects.filter(id__in=pks).values_list("id", "created_at")
+        )
         # The vaguest go last, or they would take the calls that others name.
         for index, call in sorted(enumerate(distinct), key=lambda each: each[1].marks.count(None)):
             pk, marks = items[call.req_id].pk, call.marks
@@ -98,9 +102,7 @@ def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int |
     for index, (req_id, (_, candidate, case, _), at, metadata, purpose, _) in enumerate(distinct):
         if index not in known:
             item = items[req_id]
-            made_call = NewCall(
-                purpose, case or item.case, candidate or "", metadata, at or imported_at, origin_pk
-            )
+            made_call = NewCall(purpose, case or item.case, candidate or "", metadata, at or imported_at, origin_pk)
             new.append((item, made_call))
     ledger.store_calls(new)
     return len(new), len(known)

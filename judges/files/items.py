@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, create_model
 from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, Word, listed, structure_in
 from eirel.files.paging import in_lots, streamed
 from eirel.values.formats import json_text
-from eirel.values.inputs import Instant, Texts
+from eirel.values.inputs import Instant, Texts, storable
 from eirel.values.problems import Invalid
 from judges.definitions.content import CONTENT_FIELDS, ContentFields, content_of, default_case
 from judges.definitions.origins import Metadata
@@ -69,14 +69,25 @@ def _with_role(turn: Any) -> Any:
 
 
 def reference_in(value: Any) -> Any:
-    """A list holds alternatives. `item_from` joins them, once it knows that the answer is no list itself."""
     if isinstance(value, bool):
         return "true | yes" if value else "false | no"
-    return json_text(list(map(_alternative, value))) if isinstance(value, list) else as_text(value)
+    return value if isinstance(value, list) else as_text(value)
 
 
-def _alternative(value: Any) -> str:
-    return str(reference_in(as_text(value) if isinstance(value, list) else value))
+def _reference(given: str | list[Any], answers: list[str]) -> str:
+    """A list holds alternatives, unless the answer is a list too."""
+    alternatives = alternatives_in(given) if isinstance(given, str) else given
+    try:
+        if alternatives is None or any(_is_a_list(answer) for answer in answers):
+            return given if isinstance(given, str) else json_text(given)
+        parts = (json_text(each) if isinstance(each, dict | list) else reference_in(each) for each in alternatives)
+        return storable(" | ".join(str(part) for part in parts if part is not None))
+    except TypeError:
+        raise Invalid("expected_answer: is not JSON that can be stored") from None
+
+
+def _is_a_list(answer: str) -> bool:
+    return answer.lstrip().startswith("[") and isinstance(structure_in(answer), list)
 
 
 def alternatives_in(reference: str) -> list[str] | None:
@@ -88,7 +99,6 @@ READERS = {
     "answers": BeforeValidator(answers_in),
     "contexts": BeforeValidator(passages_in),
     "messages": BeforeValidator(messages_in),
-    "expected_answer": BeforeValidator(reference_in),
     "oracle_source": Lowered,
 }
 Text = Annotated[str, BeforeValidator(as_text)]
@@ -126,6 +136,7 @@ class ItemRow(CallRow, _ContentCells):
     answer: Text | None = None
     answer_a: Text | None = None
     answer_b: Text | None = None
+    expected_answer: Annotated[list[Any] | str, BeforeValidator(reference_in)] | None = None
     # Tells apart the calls of one system on one case.
     run: Word | None = None
     # The item's own time, on a row whose `at` is that of a label or a verdict.
@@ -165,10 +176,9 @@ def item_from(row: dict[str, Any]) -> FileItem:
     if row.get("question") is None and not row.get("messages"):
         raise Invalid("question: is required")
     row["answers"] = answers = _answers(row)
-    if (reference := row.get("expected_answer")) and "[" in reference[:20] and not row.get("verbatim"):
-        alternatives = alternatives_in(reference)
-        if alternatives is not None and not any(LIST_START.match(answer) for answer in answers or ()):
-            row["expected_answer"] = " | ".join(alternatives)
+    reference = row.get("expected_answer")
+    if isinstance(reference, list) or (reference and "[" in reference[:20] and not row.get("verbatim")):
+        row["expected_answer"] = _reference(reference, answers or [])
     content = content_of(row)
     # A file names no kind of judge, so a derived id is the one that the usual route would give.
     kind = "pairwise" if len(content["answers"]) == 2 else "eval"

@@ -92,7 +92,15 @@ def add_items(items: Iterable[NewItem]) -> None:
 def _item_rows(items: Iterable[NewItem]) -> list[tuple[Any, ...]]:
     capture = settings.CAPTURE_CONTENT
     return [
-        (item.req_id, item.segment, item.is_pair, sql_time(item.at), item.digest, item.case, item.content if capture else None)
+        (
+            item.req_id,
+            item.segment,
+            item.is_pair,
+            sql_time(item.at),
+            item.digest,
+            item.case,
+            item.content if capture else None,
+        )
         for item in items
     ]
 

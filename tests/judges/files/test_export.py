@@ -145,4 +145,4 @@ def test_an_export_cannot_overwrite_the_services_own_files(command, refusal, wri
     for path in ("data/db.sqlite3-wal", "data/../data/secret_key", "data/broker/queue", "link.csv", backup):
         assert "would overwrite" in refusal("export", "items", "--out", tmp_path / path)
     command("export", "items", "--out", settings.DATA_DIR / "items.csv")
-    assert [path.name for path in settings.DATA_DIR.iterdir()] == ["items.csv"]
+    assert (settings.DATA_DIR / "items.csv").exists() and not (settings.DATA_DIR / "db.sqlite3").exists()

@@ -51,7 +51,10 @@ def test_a_file_can_state_the_scale(label):
 
 def test_a_pairs_own_labels_are_mirrored_and_never_graded(label):
     scale = label("Model_A", "both_bad", item="p")
-    assert (scale.labels, scale.mirrored("model_a"), scale.read("B")) == (("model_a", "model_b", "both_bad"), *["model_b"] * 2)
+    assert (scale.labels, scale.mirrored("model_a"), scale.read("B")) == (
+        ("model_a", "model_b", "both_bad"),
+        *["model_b"] * 2,
+    )
     assert [scale.score_of(each) for each in scale.labels] == [1, 0, 0.5]
 
 
@@ -75,7 +78,10 @@ def test_mirrors_are_known_or_left_empty(labels, pairs):
 def test_declared_order_and_meanings(command, label):
     command("declare", "M", "--labels=poor,fair,Good", "--meaning=good=Needs no edit.")
     command("declare", "m", "--labels=great")
-    assert (label("GOOD").labels, scale_of("m").meanings) == (("poor", "fair", "Good", "great"), {"Good": "Needs no edit."})
+    assert (label("GOOD").labels, scale_of("m").meanings) == (
+        ("poor", "fair", "Good", "great"),
+        {"Good": "Needs no edit."},
+    )
 
 
 def test_a_stored_nominal_metric_is_redeclared_as_graded_and_back(command, label, refusal):

@@ -90,7 +90,7 @@ def test_live_verdicts_and_labels_get_through_a_large_import(service, write):
         return service.sql(f"SELECT count(*) FROM {table} WHERE {where}")[0][0]
 
     service.serve("--web-only")
-    service.run("import", write("first.csv", sheet(1)), *WIDE)
+    service.run("import", write("first.csv", sheet(5)), *WIDE)
     process = service.spawn("import", write("a.csv", sheet(40_000)), *WIDE)
     sent = 0
 
@@ -107,4 +107,4 @@ def test_live_verdicts_and_labels_get_through_a_large_import(service, write):
     wait_for(writes_meanwhile, 120)
     process.popen.send_signal(signal.SIGINT)
     assert process.popen.wait(120) == 130
-    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (2, 1 + sent, 1 + sent)
+    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (6, 5 + sent, 5 + sent)

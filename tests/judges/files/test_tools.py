@@ -24,12 +24,14 @@ def test_inspect(command, exported, name):
     assert "Imported 4 items, 6 calls and 18 verdicts;" in command("import", MADE / name)
     assert sorted(verdicts_by_call("includes", "candidate", "case")) == [
         ("mockllm/model", f"capitals/{sample}", label)
-        for sample, label in zip("1 1 2 2 chat chat".split(), ["correct"] * 3 + ["wrong"] + ["correct"] * 2, strict=True)
+        for sample, label in zip(
+            ["1", "1", "2", "2", "chat", "chat"], ["correct"] * 3 + ["wrong"] + ["correct"] * 2, strict=True
+        )
     ]
     items = {item["answers"][0][:10]: item for item in exported("items")}
     assert items["Santiago"]["expected_answer"] == "Santiago | Santiago de Chile"
     assert items["It is Lima"]["question"] == "Capital of Chile?"
-    assert [turn["role"] for turn in items["Quito"]["messages"]] == "system user assistant user assistant".split()
+    assert [turn["role"] for turn in items["Quito"]["messages"]] == ["system", "user", "assistant", "user", "assistant"]
     assert items["Lima"]["metadata"] == {"sample_id": 1, "region": "andes", "run": "1"}
     assert (scale_of("brevity").bounds, scale_of("polite").labels) == ((2, 5), ("true", "false"))
     assert "Imported 0 items and 0 verdicts;" in command("import", MADE / name)
@@ -74,7 +76,9 @@ def test_label_studio(command, exported):
 
 def test_label_studio_predictions_and_a_judges_column(command, write, exported):
     tasks = json.loads((MADE / "label_studio.json").read_text())[:2]
-    tasks[0]["predictions"] = [{"model_version": "m1", "score": 0.9, "result": tasks[0]["annotations"][0]["result"][:1]}]
+    tasks[0]["predictions"] = [
+        {"model_version": "m1", "score": 0.9, "result": tasks[0]["annotations"][0]["result"][:1]}
+    ]
     for task in tasks:
         task["data"]["auto"] = "pass"
     command("import", write("a.json", json.dumps(tasks)), "--map", "verdict:auto=auto")
