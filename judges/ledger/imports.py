@@ -53,6 +53,9 @@ def importing(file_name: str, actor: str) -> Iterator[tuple[Import, BulkLoad]]:
         if load and load.has_committed:
             # If the database fails here too, `settle_imports` finishes the job.
             with suppress(DatabaseError):
+                if not connection.in_atomic_block:
+                    # Ctrl-C can land just after a BEGIN, before Django knows of it.
+                    connection.close()
                 _remove(record)
         raise
 

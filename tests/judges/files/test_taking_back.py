@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.apps import apps
+from django.db import connection
 from django.db.models import Sum
 
 from annotation.models import Gold, Label
@@ -74,6 +75,20 @@ def test_a_failure_after_giving_way_removes_what_was_committed(fails_halfway, wr
     assert row_counts() == before and not Import.objects.exists()
 
 
+def test_so_does_ctrl_c_just_as_the_lock_is_taken_again(fails_halfway, write, refusal, monkeypatch):
+    def interrupt(load):
+        if load.has_committed:
+            monkeypatch.setattr(bulk.BulkLoad, "begin", begin)
+            connection.cursor().execute("BEGIN")
+            raise KeyboardInterrupt
+        begin(load)
+
+    begin = bulk.BulkLoad.begin
+    monkeypatch.setattr(bulk.BulkLoad, "begin", interrupt)
+    assert refusal("import", write("a.csv", sheet(50)), *WIDE) == "Interrupted."
+    assert not Item.objects.exists() and not Import.objects.exists()
+
+
 def test_what_a_killed_import_left_is_removed(fails_halfway, write, refusal, monkeypatch):
     before = row_counts()
     with monkeypatch.context() as killed:
@@ -106,5 +121,5 @@ def test_live_verdicts_and_labels_get_through_a_large_import(service, write):
 
     wait_for(writes_meanwhile, 120)
     process.popen.send_signal(signal.SIGINT)
-    assert process.popen.wait(120) == 130
-    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (6, 5 + sent, 5 + sent)
+    assert process.popen.wait(120) == 130, service.log
+    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (6, 5 + sent, 5 + sent), service.log
