@@ -1,10 +1,15 @@
 """Made-up text and ledgers for the benchmarks. The labels in them are simulated."""
 
+import gzip
 import json
 import random
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+
+import openpyxl
+import pyarrow.csv
+import pyarrow.parquet
 
 WORDS = [
     "the",
@@ -99,6 +104,28 @@ def write_items(path: Path, count: int, size: int = 200) -> Path:
     with path.open("w") as file:
         file.writelines(f"{json.dumps(row)}\n" for row in item_rows(count, size))
     return path
+
+
+def write_sheets(folder: Path, count: int) -> list[Path]:
+    """One sheet in each format, with a column for a person and one for a judge."""
+    chance = random.Random(3)
+    rows = [
+        {"id": row["item_id"], "prompt": row["question"], "output": prose(number, 200), "reference": "the river"}
+        | {"person": _label(number, chance, 0.03), "auto": _label(number, chance, 0.1)}
+        for number, row in enumerate(item_rows(count))
+    ]
+    paths = [folder / f"sheet.{ending}" for ending in ("csv", "jsonl", "csv.gz", "parquet", "xlsx")]
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.csv.write_csv(table, paths[0])
+    paths[1].write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    paths[2].write_bytes(gzip.compress(paths[0].read_bytes()))
+    pyarrow.parquet.write_table(table, paths[3])
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for cells in (table.column_names, *map(dict.values, rows)):
+        sheet.append(list(cells))
+    book.save(paths[4])
+    return paths
 
 
 def _label(number: int, chance: random.Random, error_rate: float) -> str:

@@ -1,10 +1,11 @@
 """Files, the queue, the registry and the pages, on a small ledger and on a large one."""
 
+import os
 from pathlib import Path
 from statistics import median
 
 from bench import console, labelling
-from bench.datasets import write_items, write_labels, write_verdicts
+from bench.datasets import write_items, write_labels, write_sheets, write_verdicts
 from bench.load import judge_body, run_load
 from bench.measures import median_ms, seconds_of, show, time_command
 from bench.stand_in import ENV, stand_in
@@ -12,7 +13,12 @@ from tests.rig.provider import MODEL
 from tests.rig.service import API, POSTGRES_URL, Service
 
 QUEUE = f"{API}/evals/annotation-queue"
-IDLE_TICK = "import timeit; from evals.loop import tick; print(sorted(timeit.repeat(tick, number=1, repeat=9))[4])"
+IDLE_TICK = (
+    "import timeit; from evals.monitoring.loop import tick; print(sorted(timeit.repeat(tick, number=1, repeat=9))[4])"
+)
+# BENCH_SIZE=20000 tries the benchmark itself quickly.
+LARGE = int(os.environ.get("BENCH_SIZE", "1000000"))
+SMALL = 10_000
 
 
 def run(folder: Path, peer: str | None) -> None:
@@ -20,15 +26,16 @@ def run(folder: Path, peer: str | None) -> None:
         time_command("create_token, on an empty data folder", service, "create_token", "--user=a", "--role=admin")
         time_command("invite", service, "invite", "b")
         time_command("demo, without serving", service, "demo", "--no-serve", f"--data-dir={folder / 'demo'}")
-        for count in (100, 100_000):
+        for count in (100, LARGE // 10):
             items = write_items(folder / "items.jsonl", count)
             time_command(f"import_items, {count:,}", service, "import_items", items, f"--prefix={count}")
         time_command(
             "judge, 10,000 items, embedded judge", service, "judge", write_items(folder / "items.jsonl", 10_000)
         )
+    each_format(folder / "formats")
     one_large_gold_set(folder / "gold")
     with Service(folder / "small", **ENV) as small, Service(folder / "large", **ENV) as large, stand_in():
-        for service, count in ((small, 10_000), (large, 1_000_000)):
+        for service, count in ((small, SMALL), (large, LARGE)):
             print(f"\n{count:,} items and verdicts, 100 segments, 1,000 subjects, {count // 20:,} labels")
             fill(service, count)
             service.serve("--web-only")
@@ -42,6 +49,19 @@ def run(folder: Path, peer: str | None) -> None:
         show(f"slowest of {len(pages)} console pages", pages[slowest], "ms", slowest)
         for name, took in labelling.measure(large).items():
             show(f"labelling page: {name}", took, "ms")
+
+
+def each_format(folder: Path) -> None:
+    count, maps = LARGE // 10, ("--map=label:h=person", "--map=verdict:j=auto")
+    with Service(folder) as service:
+        service.run("imports")
+        sheets = write_sheets(service.folder, count)
+        for number, path in enumerate(sheets):
+            time_command(f"import, {count:,} items, {path.name}", service, "import", path, f"--prefix={number}-")
+        name = f"{count:,} items, verdicts and labels"
+        time_command(f"import, {name}", service, "import", sheets[0], *maps)
+        time_command(f"take_back, {name}", service, "take_back", len(sheets) + 1)
+        time_command(f"report, {name}", service, "report", sheets[0], *maps, f"--out={service.folder / 'report.html'}")
 
 
 def eval_rate(service: Service) -> float:

@@ -139,7 +139,7 @@ class _Storer:
 
     def _store_items(self, items: list[FileItem]) -> int:
         try:
-            ledger.add_items([item.as_new(self.record.at) for item in items])
+            ledger.add_items([item.as_new(self.record.at) for item in items], self.record.pk)
         except IntegrityError:
             raise Invalid("One of its items has just been stored by somebody else. Run the import again.") from None
         return len(items)

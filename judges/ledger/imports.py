@@ -123,6 +123,13 @@ def _remove(record: Import) -> int:
                 note_rewrite()
                 last = max(page)
                 load.give_way()
+        # An import that was cut short has items whose calls never came.
+        items_left, last = Item.objects.filter(origin=record).order_by("pk").values_list("pk", flat=True), 0
+        while pks := list(items_left.filter(pk__gt=last)[:ROWS_PER_STATEMENT]):
+            removed += _delete_unused(Item, pks, Call, Verdict)
+            note_rewrite()
+            last = pks[-1]
+            load.give_way()
         load.write_counters()
         _tidy_up(record, subject_ids)
     return removed
@@ -131,7 +138,7 @@ def _remove(record: Import) -> int:
 def _models_with_origin() -> list[Any]:
     """Calls go last, so that nothing is ever left with a verdict or a label but no call."""
     found = [field.related_model for field in Import._meta.get_fields(include_hidden=True) if field.one_to_many]
-    return sorted(found, key=lambda model: (model is Call, model is Verdict))
+    return sorted(set(found) - {Item}, key=lambda model: (model is Call, model is Verdict, str(model)))
 
 
 def _take_back_spend(verdict_pks: list[int]) -> set[str]:

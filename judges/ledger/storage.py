@@ -84,9 +84,9 @@ def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
     return {row[0]: StoredItem._make(row[1:]) for row in stored}
 
 
-def add_items(items: Iterable[NewItem]) -> None:
+def add_items(items: Iterable[NewItem], origin_pk: int) -> None:
     """For items that are thought to be new, which is far quicker. Raises IntegrityError if one is not."""
-    insert("judges_item", ITEM_COLUMNS, _item_rows(items))
+    insert("judges_item", f"{ITEM_COLUMNS}, origin_id", [(*row, origin_pk) for row in _item_rows(items)])
 
 
 def _item_rows(items: Iterable[NewItem]) -> list[tuple[Any, ...]]:

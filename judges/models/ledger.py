@@ -26,6 +26,7 @@ class Item(models.Model):
     digest = models.CharField(max_length=32, help_text="Of the content, so that an id cannot change its text.")
     case = models.CharField(max_length=200, db_default="", help_text="That of its first call.")
     content = models.TextField(null=True, help_text="JSON. Absent if content capture was off.")  # noqa: DJ001
+    origin = origin_field()
 
     class Meta:
         indexes = [

@@ -122,4 +122,6 @@ def test_live_verdicts_and_labels_get_through_a_large_import(service, write):
     wait_for(writes_meanwhile, 120)
     process.popen.send_signal(signal.SIGINT)
     assert process.popen.wait(120) == 130, service.log
-    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (6, 5 + sent, 5 + sent), service.log
+    assert (count("judges_item"), count("judges_verdict"), count("annotation_label")) == (6, 5 + sent, 5 + sent), (
+        service.log
+    )
