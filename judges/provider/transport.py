@@ -27,6 +27,14 @@ class Request(httpx2.Request):
             self.fields = {name: value for name, value in built.headers.items() if name not in AIOHTTP_WRITES}
 
 
+class Success(httpx2.Response):
+    """A 200 that has been read. Given the content, httpx would stream it through its decoders once more."""
+
+    def __init__(self, content: bytes, request: Request) -> None:
+        super().__init__(200, stream=httpx2.ByteStream(content), request=request)
+        self._content, self.is_closed, self.is_stream_consumed = content, True, True
+
+
 class Transport(httpx2.AsyncClient):
     """For one host. It honours the usual proxy and certificate variables, and sets no deadline but on connecting."""
 
@@ -48,6 +56,8 @@ class Transport(httpx2.AsyncClient):
         exchange = self._session.request(request.method, request.address, headers=request.fields, data=request.body)
         async with exchange as response:
             body = await response.read()
+        if response.status == 200:
+            return Success(body, request)
         wait = response.headers.get("retry-after", "")
         headers = {"retry-after": wait} if wait and wait.isascii() else None
         return httpx2.Response(response.status, headers=headers, content=body, request=request)
