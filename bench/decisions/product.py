@@ -167,9 +167,9 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def load_nq301(folder: Path, judges: set[str]) -> list[str]:
+def load_nq301(folder: Path, judges: set[str], calls: list[dict[str, str]] | None = None) -> list[str]:
     """Stores the answers that some system gave. Returns people's majority on each, by its number."""
-    calls = _rows(folder / "candidates.csv")
+    calls = calls or _rows(folder / "candidates.csv")
     numbers = {item_id: number for number, item_id in enumerate(sorted({call["item_id"] for call in calls}))}
     items = {}
     for row in map(orjson.loads, (folder / "items.jsonl").read_bytes().splitlines()):
@@ -246,3 +246,23 @@ def nq301(folder: Path, runs: int) -> Iterator[Figure]:
         )
         yield Figure(f"{name}: covers", float(np.mean((low <= true) & (true <= high))), at_least=0.93)
         yield Figure(f"{name}: width, in points", 100 * float(np.mean(high - low)), at_most=20)
+    yield from _worth_of_a_label(folder, 4 * runs)
+
+
+def _worth_of_a_label(folder: Path, runs: int) -> Iterator[Figure]:
+    """With each of the set's answers called once."""
+    item_ids = sorted({row["item_id"] for row in _rows(folder / "human_labels.csv")})
+    scores = []
+    with rolled_back():
+        truth = load_nq301(folder, {"gpt-4"}, [{"item_id": item_id, "candidate": ""} for item_id in item_ids])
+        for _ in range(runs):
+            with rolled_back():
+                import_labels(random.sample(range(len(truth)), 100), truth)
+                score: Any = estimate(Study(find_subject(ledger.subject(judge="gpt-4").id)))["score"]
+            scores.append([[*score[source].values()] for source in ("human", "corrected")])
+    (value, low, high), true = np.transpose(scores), truth.count("correct") / len(truth)
+    name = "nq301 as a whole, 100 labels"
+    by_error, by_width = np.mean((value - true) ** 2, axis=1), np.mean(high - low, axis=1) ** 2
+    yield Figure(f"{name}: a corrected label's worth, by squared error", by_error[0] / by_error[1], at_least=1.6)
+    yield Figure(f"{name}: the same, by interval width", by_width[0] / by_width[1])
+    yield Figure(f"{name}: covers", float(np.mean((low[1] <= true) & (true <= high[1]))), at_least=0.93)

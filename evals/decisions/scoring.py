@@ -9,6 +9,7 @@ from eirel.values.documents import Document
 from evals.decisions.measures import Figure, Measure
 from evals.decisions.study import Study
 from evals.stats.correction import Coverage
+from evals.stats.prediction import without_a_judge
 from evals.stats.scores import MIN_CASES, MIN_LABELS, Groups, Scores
 from evals.stats.tables import Floats
 
@@ -81,7 +82,7 @@ class Scoring:
         return self.groups.by_judge(measure.of_verdicts(self.study.traffic.labels)[self.label])
 
     def by_people(self, measure: Measure) -> Scores:
-        return self.groups.corrected(self.coverage, self.study.predictions(measure, by_people_alone=True))
+        return self.groups.corrected(self.coverage, without_a_judge(self.study.design, self.study.gold_scores(measure)))
 
     def corrected(self, measure: Measure) -> Scores:
         return self.groups.corrected(self.coverage, self.study.predictions(measure), self._shared)

@@ -113,9 +113,7 @@ class Study:
         kinds, numbers = self._kinds_of_gold
         return np.array([fmean(map(measure.of_gold, ids)) for ids in kinds], dtype=np.float64)[numbers]
 
-    def predictions(self, measure: Measure, *, by_people_alone: bool = False) -> Predictions:
-        if by_people_alone:
-            return predict(self.design, self.gold_scores(measure))
+    def predictions(self, measure: Measure) -> Predictions:
         opinions = [witness.opinion(measure) for witness in self._witnesses]
         return predict(self.design, self.gold_scores(measure), opinions, self._traits)
 

@@ -65,7 +65,7 @@ class Predictions:
 
 
 def predict(
-    design: Design, gold: Floats, opinions: Sequence[Opinion] = (), traits: Sequence[NDArray[Any]] = ()
+    design: Design, gold: Floats, opinions: Sequence[Opinion], traits: Sequence[NDArray[Any]] = ()
 ) -> Predictions:
     """A ridge regression, from people's scores of the labelled items.
 
@@ -93,9 +93,17 @@ def predict(
     return Predictions(
         expected,
         best,
-        columns[0] if opinions else np.zeros(size),
+        columns[0],
         dispersion=(np.sum((scores - expected[sampled]) ** 2) + 1) / (_doubt(expected[sampled]).sum() + 1),
     )
+
+
+def without_a_judge(design: Design, gold: Floats) -> Predictions:
+    """Every item is expected to score the labels' mean."""
+    expected = np.full(design.size, gold.mean())
+    best = expected.copy()
+    best[design.labelled] = gold
+    return Predictions(expected, best, np.zeros(design.size), float(gold.var() / _doubt(expected[:1])[0]))
 
 
 def _features(opinions: Sequence[Opinion], traits: Sequence[NDArray[Any]]) -> tuple[list[Floats], Floats]:

@@ -26,6 +26,7 @@ def test_labels_take_the_judges_bias_out(read):
     assert document["classes"]["correct"]["corrected"] == pytest.approx(score["corrected"])
     assert (document["calls"], document["labelled_n"], document["unlabelled_n"]) == (1000, 300, 700)
     assert "refusal_code" not in document
+    assert 300 * score["human"]["value"] == pytest.approx(round(300 * score["human"]["value"]))
 
 
 def test_rates_count_calls(read):
