@@ -14,7 +14,6 @@ from evals.stats.scores import MIN_LABELS, Groups
 from evals.stats.standings import places
 from evals.stats.tables import Floats, Integers
 
-NONE = np.zeros(0, dtype=np.int64)
 MARGIN = 0.02
 
 
@@ -33,7 +32,7 @@ class World:
         self.groups = Groups(Cells.of(self.group, self.case, len(self.truth)), self.item)
 
     def knowing(self, labelled: Integers) -> tuple[Design, Predictions]:
-        design = Design(len(self.gold), labelled, labelled, NONE)
+        design = Design(len(self.gold), labelled, labelled)
         opinion = Opinion(np.nan_to_num(self.judged, nan=0.5), np.isnan(self.judged))
         return design, predict(design, self.gold[labelled], [opinion])
 

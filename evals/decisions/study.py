@@ -1,8 +1,9 @@
 """All that is known of one subject's traffic, as arrays: its verdicts, people's labels and their chances."""
 
+import threading
 from collections import defaultdict
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from statistics import fmean
 from typing import Annotated, Any, Self
 
@@ -51,9 +52,9 @@ class Scope(Input):
 class Study:
     """Here an item is a content, whatever its ids."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, earlier: Sample | None = None) -> None:
         self.subject, self.pool = subject, subject.membership.pool
-        self.sample = Sample.of(self.pool)
+        self.sample = Sample.of(self.pool, earlier)
         self.scale = self.sample.gold.scale
         self.traffic = traffic_of(subject)
         self.contents = contents_of(self.traffic, self.sample.population)
@@ -61,7 +62,12 @@ class Study:
 
     @cached_property
     def chances(self) -> Floats:
-        return as_drawn(self.sample.chances(self.contents.pks), self.design)
+        sample, pks = self.sample, self.contents.pks
+        if not (horizons := sorted({pick.sweep.last_entry for pick in sample.reached})):
+            return sample.chances(pks)
+        # Items that arrived between the same two sweeps of the queue were drawn together.
+        entries = np.append(sample.population.entries.id, 0)[sample.population.places(pks)]
+        return as_drawn(sample.chances(pks), np.searchsorted(horizons, entries), self.design)
 
     @cached_property
     def gold(self) -> dict[int, list[GoldItem]]:
@@ -77,11 +83,8 @@ class Study:
         labelled = np.array(list(self.gold), dtype=np.int64)
         # A judge looks better than it is on the labels that shaped it.
         spent = spent_cases(self.subject)
-        sampled, missing = (
-            self.contents.find([pick.item for pick in picks if pick.case not in spent], self.pool)
-            for picks in (self.sample.labelled, self.sample.missing)
-        )
-        return Design(self.size, labelled, np.intersect1d(labelled, sampled), np.setdiff1d(missing, [-1, *labelled]))
+        picked = self.contents.find([pk for pk, case, _ in self.sample.picked if case not in spent], self.pool)
+        return Design(self.size, labelled, picked[picked >= 0])
 
     @cached_property
     def _witnesses(self) -> list[witnesses.Witness]:
@@ -140,17 +143,23 @@ class Study:
         raise NotFound(f"{field}: this subject has judged no call of {candidate!r}. {listed}")
 
 
+_kept: dict[int, tuple[Any, Study]] = {}
+_lock = threading.Lock()
+
+
 def study_of(subject: Subject) -> Study:
     """The latest large one is kept for as long as nothing that it was made from changes."""
     if len((traffic := traffic_of(subject)).item) < FEWEST_CALLS_KEPT:
         return Study(subject)
     pool, last_verdict = subject.membership.pool, Verdict.objects.aggregate(last=Max("id"))["last"]
-    return _kept(subject, traffic, pool.label_revision, pool.traffic_revision, last_verdict, Hint.objects.count())
-
-
-@lru_cache(maxsize=1)
-def _kept(subject: Subject, *evidence: object) -> Study:
-    return Study(subject)
+    evidence = (traffic, pool.label_revision, pool.traffic_revision, last_verdict, Hint.objects.count())
+    with _lock:
+        made_from, study = _kept.get(pool.id, (None, None))
+        if study is None or made_from != evidence:
+            study = Study(subject, study.sample if study else None)
+            _kept.clear()
+            _kept[pool.id] = evidence, study
+        return study
 
 
 def rows_of(chosen: Flags) -> Any:

@@ -19,7 +19,7 @@ SLOPE_LABELS = 12
 # An item is beyond the labels in hand if its own label would count for this many times the weightiest of them.
 FAR_HEAVIER = 4
 MOST_LEVERAGE = 0.75
-LEAST_ALIKE = 5
+LEAST_PICKS = 3
 
 
 @dataclass(frozen=True)
@@ -135,20 +135,16 @@ class Coverage:
         )
 
 
-def as_drawn(chances: Floats, design: Design) -> Floats:
-    """Items that had one and the same chance get the share of them that was really picked.
+def as_drawn(chances: Floats, batches: Integers, design: Design) -> Floats:
+    """Scales the odds in each batch of items so that they foretell as many picks as there were.
 
-    Given how many were picked, that is their chance, and it does not depend on how a threshold happened to fall.
+    The queue stops at a count, so its threshold falls by luck, and that luck would set one batch against another.
     """
-    values, picked = np.unique(chances[design.is_picked], return_counts=True)
-    is_common = (picked >= LEAST_ALIKE) & (values > 0)
-    values, picked = values[is_common], picked[is_common]
-    if not len(values):
-        return chances
-    kind = np.searchsorted(values, chances).clip(max=len(values) - 1)
-    is_alike = values[kind] == chances
-    left = np.bincount(kind[is_alike & ~(design.is_labelled | design.is_picked)], minlength=len(values))
-    return np.where(is_alike, (picked / (picked + left))[kind], chances)
+    size, is_left = int(batches.max(initial=0)) + 1, ~(design.is_labelled | design.is_picked)
+    seen = totals(batches[design.is_picked], 1 - chances[design.is_picked], size)
+    foretold = totals(batches, chances * is_left, size)
+    scaled = chances * np.where(np.minimum(seen, foretold) >= LEAST_PICKS, ratio(seen, foretold), 1)[batches]
+    return scaled / (scaled + 1 - chances)
 
 
 def guarded(squares: Floats, fourth_powers: Floats, greatest_square: Floats) -> Floats:

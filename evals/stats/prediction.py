@@ -38,14 +38,14 @@ class Opinion:
 class Design:
     """Which items people have labelled."""
 
-    def __init__(self, size: int, labelled: Integers, sampled: Integers, missing: Integers) -> None:
+    def __init__(self, size: int, labelled: Integers, picked: Integers) -> None:
         """A label outside the sample is true of its own calls, and says nothing of the rest.
 
-        The missing items were picked for the sample, and then passed over.
+        An item that was picked for the sample and has no label is missing: people passed over it.
         """
         self.size, self.labelled = size, labelled
         self.is_labelled, self.is_picked = np.zeros((2, size), dtype=np.bool_)
-        self.is_labelled[labelled] = self.is_picked[sampled] = self.is_picked[missing] = True
+        self.is_labelled[labelled] = self.is_picked[picked] = True
 
 
 @dataclass(frozen=True)

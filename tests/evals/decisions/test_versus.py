@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from evals.decisions.versus import Duel
 from evals.models import Viewing
 from evals.validation.parts import Part, part_of
-from tests.evals.decisions.systems import Systems, holds, words
+from tests.evals.decisions.systems import Systems, holds, width, words
 from tests.rig import ledger
 
 PAIR = {"baseline": "old", "candidate": "new"}
@@ -54,6 +54,15 @@ def test_asking_labels_where_the_answers_differ_until_it_is_settled(read):
     assert holds(document["difference"], -55 / 600)
     assert (document["labels_needed"], document["cases_needed"]) == (0, None)
     assert versus("new", "old")[0] == 0
+
+
+def test_renewed_asks_are_worth_no_less_than_one(read):
+    right = words(140, 200)
+    systems = Systems().add("old", right, right[:180] + ["wrong"] * 20).add("new", right, ["wrong"] * 20 + right[20:])
+    for _ in range(10):
+        versus("old", "new", "--labels=16")
+        systems.work(16)
+    assert width(read(systems.subject, "versus", **PAIR)["difference"]) < 0.25
 
 
 def test_a_bias_against_the_candidate_does_not_fail_it(read):
