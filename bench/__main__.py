@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import batches, console, ledger, routes, soak, stand_in
+from bench import batches, console, ledger, routes, soak, stand_in, versions
 from bench.decisions import speed
 from tests.rig.service import POSTGRES_URL
 
@@ -16,6 +16,7 @@ PARTS = {
     "ledger": ledger.run,
     "console": console.run,
     "decisions": speed.run,
+    "versions": versions.run,
     "soak": soak.run,
 }
 
