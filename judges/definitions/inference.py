@@ -36,7 +36,8 @@ def steps_of(low: float, high: float) -> list[str]:
 
 def graded_labels(used: Collection[str], bounds: Bounds) -> tuple[list[str], Bounds]:
     """A few numbers are the scale's own points. Many, such as a judge's averages, only show its range."""
-    if len(used) <= MAX_STEPS + 1 and all(float(label) * 4 % 1 == 0 for label in used):
+    parts = 4 if bounds[1] - bounds[0] <= 1 else 1
+    if len(used) <= MAX_STEPS + 1 and all(float(label) * parts % 1 == 0 for label in used):
         return sorted(used, key=float), bounds
     low, high = math.floor(bounds[0]), math.ceil(bounds[1])
     return steps_of(low, high), (low, high)

@@ -306,7 +306,7 @@ class Planner:
             needed += [] if "question" in (*fields, *self.settled) else ["question"]
             needed += [] if fields.keys() & {*ANSWER_FIELDS} else ["answer"]
         elif not reading.has_text and not reading.raters and not (takes.items and "candidate" in fields):
-            needed += ["question", "answer"] if takes.items else ["label"]
+            needed += ["question", "answer"] if takes.items and not {"annotator", "judge"} & {*fields} else ["label"]
         if not reading.has_text and "item_id" not in fields and (not takes.everything or reading.is_long):
             needed += [] if "question" in needed else ["item_id"]
         long_verdicts = any(rater.kind.noun == "verdict" and not rater.name for rater in reading.raters)

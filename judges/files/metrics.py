@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -132,7 +132,9 @@ class Declarations:
             name = named or self._usual_metric(used, is_pair)
             try:
                 known = self._changed.get(name) or stored.get(name)
-                scale = BUILT_IN.get(name) or self._grown(name, known, used, is_pair, self._stated[named]).scale
+                # Among ratings, a word is a slip.
+                shown = _numbers_among(used) if name == RATING and not (named or self._scale) else used
+                scale = BUILT_IN.get(name) or self._grown(name, known, shown, is_pair, self._stated[named]).scale
                 scale.check_fits(is_pair)
             except Invalid as fault:
                 late = list(used.values())[MAX_LABELS:] if fault.detail.startswith("label:") else []
@@ -165,13 +167,14 @@ class Declarations:
 
     def _usual_metric(self, used: dict[str, int], is_pair: bool) -> str:
         usual = default_metric(is_pair)
-        if self._scale or (self._may_name and range_of(set(map(plain_label, used)), is_pair)):
+        numbers = _numbers_among(used)
+        if self._scale or (self._may_name and 2 * len(numbers) > len(used) and range_of(numbers, is_pair)):
             return RATING
         # A single label that fits makes the others look like slips.
         return WORDS if self._may_name and used and not any(map(BUILT_IN[usual].takes, used)) else usual
 
     def _grown(
-        self, name: str, known: Metric | None, used: dict[str, int], is_pair: bool, stated: dict[str, Any]
+        self, name: str, known: Metric | None, used: Collection[str], is_pair: bool, stated: dict[str, Any]
     ) -> Metric:
         words, kind = set(map(plain_label, used)), self._scale or stated.get("metric_scale")
         before = known and known.scale
@@ -187,10 +190,14 @@ class Declarations:
         if metric.scale != before:
             self._changed[name] = metric
             self.remarks.append(described(metric.scale))
-            numbers = [word for word in words if number_in(word) is not None]
+            numbers = _numbers_among(words)
             if not kind and not is_pair and len(words) > len(numbers) > 2:
                 self.remarks.append(f"It is nominal, because {min(words - {*numbers})!r} is no number.")
         return metric
+
+
+def _numbers_among(labels: Collection[str]) -> list[str]:
+    return [label for label in labels if number_in(label) is not None]
 
 
 def _first_seen(name: str, words: set[str], is_pair: bool, kind: str | None, stated: dict[str, Any]) -> Metric:

@@ -154,3 +154,8 @@ def test_several_files_are_put_in_order_and_share_the_maps(db, write, exported):
         import_files(paths, ImportOptions(("label:h=x",)), "test")
     assert [each.file_name for each in import_files(paths, ImportOptions(("label:h=h",)), "test")] == ["i.csv", "l.csv"]
     assert len(exported("labels")) == 2 and scale_of("rating").is_graded
+
+
+def test_a_word_among_ratings_is_the_fault(write, refusal):
+    message = refusal("import", write("a.csv", "h,j\n4,5\n2,#DIV/0!\n"), "--map=label:h=h", "--map=verdict:j=j")
+    assert message.split("\n")[1].startswith("line 3: label: '#DIV/0!' is not a number from 2 to 5")
