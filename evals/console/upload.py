@@ -40,9 +40,9 @@ def optional_name(help_text: str) -> forms.CharField:
 
 class OptionsForm(forms.Form):
     kind = forms.ChoiceField(
-        label="Import",
+        label="It holds",
         required=False,
-        choices=[(kind, f"Only {kind}" if kind else "All that it holds") for kind in TAKES],
+        choices=[(kind, f"Only {kind}" if kind else "Find out from the file") for kind in TAKES],
     )
     segment = optional_name("Optional. It overrides the file's.")
     metric = optional_name("Optional, for labels and verdicts that name none.")

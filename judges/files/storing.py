@@ -43,7 +43,9 @@ class Imported:
 
     def describe(self) -> str:
         nouns = [noun for noun in self.added if noun != "call" or self._calls_matter]
-        counts = [counted(self.added[noun], noun) for noun in nouns] or ["nothing"]
+        # Of labels and verdicts, only storing tells which are new.
+        said = {} if self.is_stored else {"item": "new item"}
+        counts = [counted(self.added[noun], said.get(noun, noun)) for noun in nouns] or ["nothing"]
         listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
         if not self.is_stored:
             return f"The file holds {listed}. Nothing was stored."

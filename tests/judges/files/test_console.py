@@ -27,9 +27,9 @@ def upload(console, content, name="rows.csv", **fields):
 def test_an_upload_is_shown_and_can_be_changed_before_it_is_stored(console, tmp_path):
     address = upload(console, SHEET, "é" * 250, segment=" cafe\u0301 ")
     page = text_of(console.get(address))
-    assert all(part in page for part in ("question (automatic)", "&lt;b&gt;Because", "holds 1 item.", "cafe\u0301"))
+    assert all(part in page for part in ("question (automatic)", "&lt;b&gt;Because", "holds 1 new item.", "cafe\u0301"))
     chosen = {"column": ["ID", "Reviewer 1"], "use": ["", "label:"], "name": ["", "ann"], "segment": "cafe\u0301"}
-    assert "holds 1 item and 1 label." in text_of(console.post(address, chosen | {"check": ""}))
+    assert "holds 1 new item and 1 label." in text_of(console.post(address, chosen | {"check": ""}))
     assert not Item.objects.exists()
     assert "Imported 1 item and 1 label;" in text_of(console.post(address, chosen | {"store": ""}, follow=True))
     assert Label.objects.values_list("annotator", "item__segment").get() == ("ann", "caf\u00e9")

@@ -53,7 +53,7 @@ def test_a_bad_map_is_refused(write, refusal, maps, said):
 
 def test_a_wide_sheet(command, write, exported):
     arguments = ("import", write("a.csv", SHEET), *WIDE, "--map=confidence:llama3:8b=sure")
-    assert "holds 2 items, 3 labels and 1 verdict. Nothing was stored." in command(*arguments, "--dry-run")
+    assert "holds 2 new items, 3 labels and 1 verdict. Nothing was stored." in command(*arguments, "--dry-run")
     assert not Item.objects.exists() and not Import.objects.exists()
     command(*arguments)
     assert exported("labels", "item_id", "annotator", "label") == [
