@@ -86,7 +86,8 @@ class Coverage:
         def total(values: Floats) -> Floats:
             return totals(group, values, self.size)
 
-        residuals = predictions.best[items] - predictions.expected[items]
+        expected = predictions.expected[items]
+        residuals = predictions.best[items] - expected
         verdicts = predictions.own_verdict[items]
         mean_residual, mean_verdict = total(shares * residuals), total(shares * verdicts)
         apart = verdicts - mean_verdict[group]
@@ -102,7 +103,9 @@ class Coverage:
         errors = pulls * left
         seen = total(errors**2)
         typical_pull = ratio(total(pulls**2), self.inferred)
-        shift_variance = guarded(seen, total(errors**4), typical_pull**2)
+        # No error can be greater than the way to the far end of the scale.
+        farthest = total(shares * np.maximum(expected, 1 - expected) ** 2)
+        shift_variance = guarded(seen, total(errors**4), typical_pull**2 * farthest)
         # Where the labels have happened to be easy, the other groups' labels know better.
         shift_variance = np.maximum(
             shift_variance, (shift_variance + total(pulls**2 * predictions.variance(items))) / 2
