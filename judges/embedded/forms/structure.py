@@ -79,6 +79,8 @@ def _is_data(text: str, tree: Tree) -> bool:
     """Not a formula such as "sin(2x)" or "(1/2, \\pi)", nor words in brackets."""
     if tree.head == "(" and len(tree.items) < 2:
         return False
+    if len(tree.head) > 1 and tree.items and all(re.match(r"\w+ = [^=]", item) for item in tree.items):
+        return True
     is_plain = len(tree.head) == 1 and all(re.fullmatch(r"[-\d/\[\](){},]*|\"\w*\"", item) for item in tree.items)
     return (is_plain and "pi" not in text) or not is_formula(text)
 

@@ -1,7 +1,7 @@
 """Compare an answer with a worded claim, and withhold a match whose meaning the rules cannot vouch for."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from judges.embedded.answers import RETRACTION, Answer
 from judges.embedded.comparison import CANNOT_TELL, DIFFERENT, HEDGED, PASS, SAME, Comparison
@@ -25,15 +25,22 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d,.(\[])(\d++),(\d\d?)(?![\d,]|\.\d)")
 _TURN = re.compile(rf"{RETRACTION.pattern}|\bbut (?:it is|it's|actually|in fact)(?: actually)?(?= (?-i:[A-Z\d]))", re.I)
 _NEXT_STEP = word_set("and then so but giving leaving making total")
 _BOUND = re.compile(r"(?:(?:more|less|fewer|greater) than|at (?:least|most)|[<>≤≥]=?) ?\$?(\d[\d,.]*\d|\d)", re.I)
+_LONGEST_REMEMBERED = 500
+_remembered_passage = lru_cache(maxsize=256)(Passage)
+
+
+def _shared_passage(text: str) -> Passage:
+    """Rival answers come with the same question and reference, which need reading only once."""
+    return _remembered_passage(text) if len(text) <= _LONGEST_REMEMBERED else Passage(text)
 
 
 class Prose:
     def __init__(self, answer: Answer, claims: list[list[str]]) -> None:
-        self._expected = {each: Passage(each) for claim in claims for each in claim}
+        self._expected = {each: _shared_passage(each) for claim in claims for each in claim}
         self._is_single = len(claims) == 1
         self._keeps_marks = any("[" in each or _FOOTNOTE.search(each) for each in self._expected)
         self._wants_decimal = all(re.fullmatch(r"-?\d+\.\d+", each) for each in self._expected)
-        whole = Reading(self._read(answer.text), Passage(answer.question))
+        whole = Reading(self._read(answer.text), _shared_passage(answer.question))
         first = self._expected[claims[0][0]].terms
         self._reading = self._committed_part(whole, answer.conclusion, first) if self._is_single else whole
 

@@ -74,11 +74,12 @@ class Passage:
     def _variants_starting(self, sound: str) -> dict[str, list[int]]:
         """Built for one first letter at a time, since most letters are never asked for."""
         if sound not in self._variants:
-            index = self._variants[sound] = defaultdict(list)
+            index: dict[str, list[int]] = defaultdict(list)
             # Sorted, so that a verdict does not depend on the hash seed.
             for key in sorted(key for key in self.keys if key[0].translate(_SOUNDS) == sound and key.isalpha()):
                 for variant in _variants(key, whole="-", shortened="+"):
                     _record(index[variant], self._index[key])
+            self._variants[sound] = index  # Only once it is whole, as threads share a reference's passage.
         return self._variants[sound]
 
     @cached_property

@@ -40,7 +40,8 @@ def page(served):
         for kind, lines in FILES.items():
             page.get_by_label("It holds").select_option(kind)
             page.set_input_files("#id_file", {"name": "a.csv", "mimeType": "", "buffer": "\n".join(lines).encode()})
-            page.get_by_role("button", name="Import").click()
+            page.get_by_role("button", name="Preview").click()
+            page.get_by_role("button", name="Import", exact=True).click()
             expect(page.locator(".messagelist")).to_contain_text(kind)
         yield page
         assert dialogs == []

@@ -50,3 +50,8 @@ def test_each_line_of_a_reference_is_compared_in_its_own_form():
     reference = "Newton\n[1, 2]\nx^2 + 1"
     assert grade("Name all.", "Newton found [1,2], and then 1 + x².", reference).outcome == "correct"
     assert grade("Name all.", "Newton found [2,1], and then 1 + x².", reference).outcome != "correct"
+
+
+def test_named_arguments_make_a_call_even_of_a_one_letter_function():
+    assert grade("Call it.", "f(y=2, x=1)", "f(x=1, y=2)").outcome == "correct"
+    assert grade("Call it.", "f(y=1, x=2)", "f(x=1, y=2)").outcome == "wrong"
