@@ -121,10 +121,15 @@ def parquet_lots(path: Path) -> Iterator[Lot]:
             check_unpacked(sum(group.total_byte_size for group in groups), MAX_UNPACKED_BYTES)
             headings = {column_name(name): name for name in file.schema_arrow.names if not name.startswith("__index")}
             line, unpacked = 1, 0
+            if len(headings) < sum(not name.startswith("__index") for name in file.schema_arrow.names):
+                raise Invalid("Two columns differ only in letter case or spacing.")
             if not file.metadata.num_rows:
                 yield Lot((), dict.fromkeys(headings, ()), headings)
             for number, group in enumerate(groups):
-                rows = max(1, min(ROWS_PER_LOT, LOT_SIZE * group.num_rows // max(1, group.total_byte_size)))
+                # A text that many rows share is stored once, so the group's size alone can mislead.
+                first = next(file.iter_batches(8, [number], use_threads=False), None)
+                row_size = max(1, group.total_byte_size // max(1, group.num_rows), first.nbytes // 8 if first else 0)
+                rows = max(1, min(ROWS_PER_LOT, LOT_SIZE // row_size))
                 for batch in file.iter_batches(rows, [number], list(headings.values()), use_threads=False):
                     check_unpacked(unpacked := unpacked + batch.nbytes, MAX_UNPACKED_BYTES)
                     columns: dict[str, Any] = {name: _plain(batch[key].to_pylist()) for name, key in headings.items()}

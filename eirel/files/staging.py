@@ -39,7 +39,7 @@ class Faults:
 
     def raise_any(self, *ending: str) -> None:
         shown = [f"line {line}: {fault}" for line, fault in sorted(self.found)[:MAX_FAULTS_SHOWN]]
-        if lines := [*shown, *(["There may be more."] if len(shown) == MAX_FAULTS_SHOWN else ending)]:
+        if lines := [*shown, *["There may be more."] * (len(shown) == MAX_FAULTS_SHOWN), *ending]:
             raise Invalid("\n".join(lines))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from eirel.db.sql import chunks
 from eirel.files.columns import Cells
 from eirel.files.dates import Dates
-from eirel.files.lots import ABSENT, Lot
+from eirel.files.lots import ABSENT, Lot, column_name
 from eirel.files.staging import Faults, Report, Shelf, scratch_database, unreported
 from eirel.values.inputs import MAX_NAME_LENGTH
 from eirel.values.problems import Invalid
@@ -21,6 +21,7 @@ from judges.files.attachments import no_such_item
 from judges.files.calls import calls_from
 from judges.files.items import FileItem, ItemRow, clash, item_from, item_without_text
 from judges.files.mapping import IGNORE, Map, Reading
+from judges.files.names import USUAL_NAMES
 from judges.files.raters import PLACES_PER_KEY, Opinions, Places
 from judges.files.sources import Source
 from judges.ledger import StoredItem
@@ -69,9 +70,16 @@ class CheckedFile:
             for line, reason in self._unknown.found:
                 self.faults.add(line, reason)
         self.opinions.settle(self.reading)
-        self.faults.raise_any()
+        self.faults.raise_any(*self._advice())
         report("Checking", self.rows, self.rows)
         self.remarks = [*self._general_remarks(), *self.cells.remarks, *self.opinions.remarks]
+
+    def _advice(self) -> Iterator[str]:
+        """A fault names a field, which the file may call something else."""
+        blamed = {fault.partition(":")[0] for _, fault in self.faults.found} - {each.field for each in self.source.maps}
+        for column, use in self.reading.columns:
+            if use in blamed and column_name(column) in USUAL_NAMES.get(use, ()):
+                yield f"The column {column!r} was read as {use}. If it is something else, add {Map(IGNORE, column)}."
 
     def _general_remarks(self) -> Iterator[str]:
         yield from dict.fromkeys([*self.remarks, *(self.source.tool.remarks if self.source.tool else ())])

@@ -9,6 +9,7 @@ import orjson
 from pydantic import BeforeValidator, Field, create_model
 
 from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, Word, listed, structure_in
+from eirel.files.lots import MAX_ROW_CHARACTERS
 from eirel.files.paging import in_lots, streamed
 from eirel.values.formats import json_text
 from eirel.values.inputs import Instant, Texts, storable
@@ -183,6 +184,9 @@ def item_from(row: dict[str, Any]) -> FileItem:
     # A file names no kind of judge, so a derived id is the one that the usual route would give.
     kind = "pairwise" if len(content["answers"]) == 2 else "eval"
     item = NewItem.of(content, kind, segment or DEFAULT_SEGMENT, req_id, case or "")
+    # Rows of Parquet or a workbook have met no limit yet.
+    if len(item.content or "") > 2 * MAX_ROW_CHARACTERS:
+        raise Invalid("the row is over 16 MB")
     return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, item.case, at, not req_id)
 
 

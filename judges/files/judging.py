@@ -67,7 +67,7 @@ class FileJudging:
         self.pause: JudgeFailure | None = None
         self._stop = threading.Event()
         self.remarks: list[str] = []
-        self._extras = judge.shape.model_fields.keys() - {*ItemRow.model_fields, "bundle"}
+        self._extras = judge.shape.model_fields.keys() - {*ItemRow.model_fields, "bundle", "version"}
         self._taken = 0
         # Each has one writer: the thread that takes, and the loop that finishes.
         self._taken_size = self._finished_size = 0

@@ -100,7 +100,9 @@ class Reading:
     @property
     def is_long(self) -> bool:
         """Several rows may be about one call."""
-        return bool(self.raters) and any(name in self.fields for name in ("annotator", "judge", "metric"))
+        if not self.raters:
+            return not names.WHOSE.isdisjoint(self.ignored)
+        return any(name in self.fields for name in ("annotator", "judge", "metric"))
 
     @property
     def sources(self) -> list[tuple[str, str]]:
@@ -191,7 +193,9 @@ class Planner:
         fields = self.reading.fields
         if name not in self.settled and name not in fields:
             by_context = names.BESIDE_TEXT if self.reading.has_text else names.WITHOUT_TEXT
-            usual = (*names.USUAL_NAMES.get(name, ()), *by_context.get(name, ()), *more)
+            usual: tuple[str, ...] = (*names.USUAL_NAMES.get(name, ()), *by_context.get(name, ()), *more)
+            if name == "candidate" and "judge" in self.free:
+                usual = ()
             exact = [column for column in (name, *(["req_id"] if name == "item_id" else [])) if column in self.free]
             found = exact[:1] or [column for column in self.free if column in usual]
             if len(found) > 1:

@@ -29,6 +29,7 @@ USUAL_NAMES = {
         "rater_id",
     ),
     "label": ("human_label",),
+    "note": ("notes",),
     "metric": ("dimension", "aspect", "criterion"),
     "judge": ("judge_id", "judge_name", "scorer", "grader"),
     "verdict": ("judge_label",),
@@ -46,6 +47,7 @@ ONLY_IN_EXPORTS = frozenset({"source", "purpose", "split", "calls", "failure", "
 LOOKALIKES = {"swapped": "order", "swap": "order"}
 # Only judges have these.
 SIGNS_OF_VERDICTS = ("judge", *USUAL_NAMES["judge"], "judge_model", "prompt_sha", "eval_ver", "cost_usd", "confidence")
+WHOSE = frozenset({"annotator", *USUAL_NAMES["annotator"], "judge", *USUAL_NAMES["judge"]})
 RAGAS_INPUTS = frozenset({"user_input", "retrieved_contexts", "contexts"})
 RAGAS_SCORES = frozenset(
     {

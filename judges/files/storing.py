@@ -121,7 +121,9 @@ class _Storer:
         for rows in checked.items.groups():
             added["item"] += self._store_items(list(map(FileItem._make, rows)))
             self._advance(rows)
-        unchanged["item"] = checked.rows - added["item"] if not checked.reading.is_long else 0
+        unchanged["item"] = (
+            checked.rows - added["item"] if not (checked.reading.raters and checked.reading.is_long) else 0
+        )
         for rows in checked.calls.groups():
             new, known = add_calls(map(FileCall._make, rows), record.at, record.pk)
             added["call"] += new

@@ -85,3 +85,8 @@ def test_calls_cases_scales_and_meanings_survive_an_export(command, write, tmp_p
 def test_the_systems_of_a_public_set_become_calls(command, shared_data):
     command("import", shared_data / "nq301/items.jsonl")
     assert "Imported 0 items and 3,036 calls;" in command("import", shared_data / "nq301/candidates.csv")
+
+
+def test_the_rows_of_several_people_on_one_answer_are_one_call(command, write):
+    command("import_items", write("a.jsonl", [item(None, rater=who, label="yes") for who in "abc"]))
+    assert Call.objects.count() == 1

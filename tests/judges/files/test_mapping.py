@@ -159,3 +159,7 @@ def test_several_files_are_put_in_order_and_share_the_maps(db, write, exported):
 def test_a_word_among_ratings_is_the_fault(write, refusal):
     message = refusal("import", write("a.csv", "h,j\n4,5\n2,#DIV/0!\n"), "--map=label:h=h", "--map=verdict:j=j")
     assert message.split("\n")[1].startswith("line 3: label: '#DIV/0!' is not a number from 2 to 5")
+
+
+def test_a_fault_in_a_column_with_a_usual_name_says_how_to_leave_it_out(write, refusal):
+    assert "add --map ignore=Date." in refusal("import", write("a.csv", "input,output,Date\nq,a,soon\n"))
