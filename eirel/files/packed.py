@@ -3,6 +3,7 @@
 import gzip
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -10,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from eirel.files.lots import ROWS_PER_LOT, Lot, Row, column_name
 from eirel.files.paging import LOT_SIZE
@@ -59,15 +60,17 @@ def workbook_lots(path: Path, recognises: Recognises, sheet: str | None) -> Iter
             names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             if sheet and sheet not in book.sheet_names:
                 raise Invalid(f"There is no sheet {sheet!r}. The workbook has {', '.join(map(repr, names))}.")
-            headers = {
-                name: header_among((row.values for row in _sheet_rows(book, name)), recognises)
-                for name in ([sheet] if sheet else names)
-            }
-            chosen = max(headers, key=lambda name: headers[name][1], default="")
-            if not chosen or not book.get_sheet_by_name(chosen).height:
+            best: tuple[int, int, Any] = (0, -1, None)
+            for name in [sheet] if sheet else names:
+                loaded = book.get_sheet_by_name(name, load_merged_cells=True)
+                position, known = header_among((row.values for row in _sheet_rows(loaded)), recognises)
+                best = (position, known, loaded) if loaded.height and known > best[1] else best
+            position, _, loaded = best
+            if loaded is None:
                 raise Invalid("line 1: the sheet is empty")
-            others = ", ".join(repr(name) for name in headers if name != chosen)
-            for lot in table_lots(islice(_sheet_rows(book, chosen), headers[chosen][0], None), recognises):
+            chosen = loaded.name
+            others = "" if sheet else ", ".join(repr(name) for name in names if name != chosen)
+            for lot in table_lots(islice(_sheet_rows(loaded), position, None), recognises):
                 lot.remarks += [f"Read the sheet {chosen!r}, and not {others}. --sheet picks another."] * bool(others)
                 yield lot
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
@@ -98,11 +101,22 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def _sheet_rows(book: CalamineWorkbook, name: str) -> Iterator[Row]:
-    sheet = book.get_sheet_by_name(name)
-    for line, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
+    """A cell that is merged down a column, such as one question beside several answers, belongs to each row."""
+    if sheet.start is None:
+        return
+    merged_until = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right:
+            merged_until[top].append((left - sheet.start[1], bottom))
+    carried: list[tuple[int, int, str]] = []
+    for index, values in enumerate(sheet.iter_rows()):
         cells = [value if type(value) is str else _as_shown(value) for value in values]
-        yield Row(line, sum(map(len, cells)), cells)
+        carried = [each for each in carried if each[1] >= index]
+        for column, _, text in carried:
+            cells[column] = text
+        carried += [(at, bottom, cells[at]) for at, bottom in merged_until.get(index, ()) if 0 <= at < len(cells)]
+        yield Row(index + 1, sum(map(len, cells)), cells)
 
 
 def _as_shown(value: Any) -> str:

@@ -34,6 +34,14 @@ def test_a_workbook_is_read_from_the_sheet_and_row_that_have_the_header(workbook
     assert (found.line, found.fields) == (5, {"item_id": "12", "label": "true", "at": "2026-03-01", "score": "0.3"})
 
 
+def test_a_cell_merged_down_a_column_is_in_each_of_its_rows(workbook):
+    path = workbook(labels={"B2": "item_id", "C2": "label", "B3": 7, "C3": "a", "C4": "b", "C5": "c"})
+    book = openpyxl.load_workbook(path)
+    book["labels"].merge_cells("B3:B4")
+    book.save(path)
+    assert [tuple(row.fields.values()) for row in read(path)] == [("7", "a"), ("7", "b"), ("", "c")]
+
+
 def test_a_far_stray_cell_is_refused_before_the_sheet_is_laid_out(workbook):
     with pytest.raises(Invalid, match="Delete its stray cells"):
         read(workbook(labels={"A1": "label", "XFD1000000": "x"}))
