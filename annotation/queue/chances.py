@@ -109,12 +109,17 @@ def by_queue(population: Population, picks: Sequence[Picked], is_in: Flags) -> F
 
     sampled = population.only(is_in)
     # With a spare place at the end, for picks whose entries are gone.
-    last_call, kinds = np.full(len(sampled.contents) + 1, -1), np.full(len(sampled.contents) + 1, "", dtype=object)
-    for place, pick in zip(sampled.places(np.array([pick.item for pick in picks])), picks, strict=True):
+    size = len(sampled.contents) + 1
+    last_call, from_then_on, kinds = np.full(size, -1), np.zeros(size), np.full(size, "", dtype=object)
+    highest = 0.0
+    for place, pick in zip(sampled.places(np.array([pick.item for pick in picks]))[::-1], reversed(picks), strict=True):
         kinds[place] = pick.sweep.kind
-        last_call[place] = -1 if pick.sweep.kind == Sweep.Kind.ASK else pick.sweep.last_call
-    took_part = sampled.call_ids <= last_call[sampled.callers]
-    calls = np.where(took_part, of_calls(sampled, thresholds), of_calls(sampled, keys))
+        if pick.sweep.kind != Sweep.Kind.ASK:
+            highest = max(highest, pick.threshold)
+            last_call[place], from_then_on[place] = pick.sweep.last_call, highest
+    # Neither an earlier sweep nor a later call had a part in picking it.
+    own = np.where(sampled.call_ids <= last_call[sampled.callers], from_then_on[sampled.callers], 0)
+    calls = np.maximum(of_calls(sampled, keys), np.minimum(of_calls(sampled, thresholds), own))
     asked = np.where(kinds[:-1] == Sweep.Kind.ASK, by_asks(sampled, thresholds), by_asks(sampled, keys))
     exact = either(of_any(sampled.callers, calls, len(asked)), asked)
     chances[is_in] = np.where(kinds[:-1] == Sweep.Kind.HEAVY, 1.0, exact)
