@@ -56,7 +56,7 @@ def files_page(request: HttpRequest) -> HttpResponse:
         title="Import and export",
         form=form,
         export_form=ExportForm(auto_id="export_%s"),
-        page=page_of(request, Import.objects.order_by("-id"), IMPORTS_PER_PAGE),  # type: ignore[arg-type]
+        page=page_of(request, Import.objects.order_by("-id"), IMPORTS_PER_PAGE),
         leaving=leaving,
     )
 

@@ -165,7 +165,8 @@ class CheckedFile:
         known = self._find([req_id for req_id in ids if req_id])
         self._has_met_text = self._has_met_text or any(item.has_content for item in known.values())
         may_add = self.source.takes.everything and bool(self.reading.raters)
-        rows, new = _rows_of(columns) if self.source.takes.items else [], list[FileItem]()
+        rows = _rows_of(columns) if self.source.takes.items else []
+        new: list[FileItem] = []
         if len(known) < len(set(ids)):
             is_pair = may_add and self.opinions.are_on_pairs(lot, self.reading)
             for index, (line, req_id) in enumerate(zip(lot.lines, ids, strict=True)):

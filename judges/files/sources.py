@@ -7,7 +7,8 @@ from pathlib import Path
 
 from eirel.files.lots import Lot, lots_of_objects
 from eirel.files.reading import read_lots
-from judges.files.mapping import Map, Planner, Reading, Takes, known_names
+from judges.files.mapping import Map, Reading, Takes
+from judges.files.planning import Planner, known_names
 from judges.files.tools import ToolOutput, output_of_a_tool
 
 
