@@ -113,6 +113,7 @@ def version_page(request: HttpRequest, version_id: str) -> HttpResponse:
         "Judge": link(version.judge_id, "versions", judge=version.judge_id),
         **{each.short_description: each(row) for each in COLUMNS[1:]},  # type: ignore[attr-defined]
         **{name.replace("_", " ").capitalize(): passage(value) for name, value in shown["parameters"].items()},
+        **({"Before you use it": version.warning} if version.warning else {}),
     }
     return _page(
         request,
@@ -136,6 +137,8 @@ def use_version(request: HttpRequest, version_id: str) -> HttpResponse:
         messages.error(request, problem.detail)
     else:
         messages.success(request, f"The version in use for {version.judge_id} is now {version.id}.")
+        if version.warning:
+            messages.warning(request, version.warning)
     return redirect("admin:versions")
 
 

@@ -29,6 +29,8 @@ class VersionDocument(Document):
     author: str | None
     created_at: Timestamp | None
     """Null until it is first used."""
+    warning: str | None
+    """What to know before you put it into use. Only a cascade has one."""
 
 
 class VersionList(Document):
@@ -68,6 +70,7 @@ def describe_version(listed: Listed, in_use: bool) -> VersionDocument:
         "parent": listed.parent,
         "author": listed.author or None,
         "created_at": rfc3339(listed.created_at) if listed.created_at else None,
+        "warning": version.warning,
     }
 
 

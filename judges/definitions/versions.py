@@ -24,6 +24,10 @@ MAX_PANEL = 5
 AUDIT_SHARE = 0.02
 # An answer that has fooled the cheap judge must not get through this gate unread.
 NEVER_SETTLED = "instruction_safety"
+CASCADE_WARNING = (
+    "The audit tests all the traffic, and each candidate that calls name. One unnamed candidate among hundreds can "
+    "fool the first judge and escape it. Where verdicts pay, send `candidate` with every call."
+)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,11 @@ class JudgeVersion:
     @cached_property
     def is_embedded(self) -> bool:
         return not self.is_outside and self.method.startswith("embedded-")
+
+    @property
+    def warning(self) -> str | None:
+        """For whoever puts it into use."""
+        return CASCADE_WARNING if self.cascade else None
 
     def runs_at(self, endpoint: str) -> bool:
         """The key in the environment is for that endpoint alone, and only today's embedded rules exist."""

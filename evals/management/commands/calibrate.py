@@ -10,7 +10,7 @@ from eirel.terminal import commands
 from eirel.terminal.tables import figure, interval
 from eirel.values.formats import json_text
 from eirel.values.problems import Invalid
-from evals.improving.trials import calibrate
+from evals.improving.calibrating import calibrate
 from judges.definitions.environment import configured
 from judges.definitions.kinds import EVAL, PAIRWISE, JudgeKind
 from judges.files.arguments import add_reading_arguments, options_from

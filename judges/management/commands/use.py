@@ -17,3 +17,5 @@ class Command(commands.Command):
         version = find_version(id)
         use(version, COMMAND_LINE)
         self.stdout.write(plain(f"{version.judge_id} now uses {version.id} ({version.model})."))
+        if version.warning:
+            self.stdout.write(version.warning)

@@ -1,25 +1,17 @@
-"""Tries models without touching the ledger or the registry."""
+"""Tries a model on items that need no labels, without touching the ledger."""
 
-import random
 import threading
 from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
-from annotation.labels.gold import GoldSet
-from annotation.models import Pool
 from eirel.files.staging import Report
 from eirel.runtime.event_loop import run_on_loop
-from evals.stats.comparison import first_slot_p_value, kappa_difference
-from evals.stats.intervals import kappa_interval, share_interval
-from evals.stats.kappa import kappa
-from evals.stats.ratings import Ratings
-from judges.definitions.environment import configured
-from judges.definitions.kinds import JudgeKind
-from judges.grading.background import grade_all, job_for, pausing_failure
+from evals.improving.asking import median_latency
+from evals.stats.comparison import first_slot_p_value
+from evals.stats.intervals import share_interval
+from judges.grading.background import grade_all, pausing_failure
 from judges.grading.jobs import Grading, Job, total_cost
 from judges.ledger.records import NewVerdict
-from judges.models import Item, Purpose
 from judges.provider.asking import close_provider
 
 READABLE_MARKS = {"pass": 0.98, "marginal": 0.90, "fail": 0.0}
@@ -44,41 +36,6 @@ def try_jobs(jobs: Sequence[Job], report: Report) -> list[Grading]:
     return gradings
 
 
-def compare(pool: Pool, kind: JudgeKind, models: Sequence[str], limit: int | None, report: Report) -> dict[str, Any]:
-    """Replays a gold set through each model. Differences are from the first one."""
-    gold = GoldSet.of(pool)
-    chosen = random.Random(0).sample(list(gold.admitted), min(limit or len(gold.admitted), len(gold.admitted)))
-    items = list(Item.objects.in_bulk(chosen).values())
-    rows: list[dict[str, Any]] = []
-    first: dict[int, int] = {}
-    for model in models:
-        version = configured(kind, model)
-        jobs = {
-            item.pk: job
-            for item in items
-            if (job := job_for(item, version, Purpose.REPLAY)) and pool.metric in job.subjects
-        }
-        gradings = dict(zip(jobs, try_jobs(list(jobs.values()), report), strict=True))
-        verdicts = {pk: _verdict_on(pool.metric, grading) for pk, grading in gradings.items()}
-        classes = {pk: gold.class_index[verdict.label] for pk, verdict in verdicts.items() if verdict.label}
-        ratings = Ratings.of([gold.admitted[pk] for pk in classes], list(classes.values()))
-        both = [pk for pk in classes if pk in first]
-        of_first = Ratings.of([gold.admitted[pk] for pk in both], [first[pk] for pk in both])
-        rows.append(
-            {
-                "model": model,
-                "n": len(classes),
-                "no_verdict": len(verdicts) - len(classes),
-                "kappa": kappa(ratings),
-                "kappa_ci": kappa_interval(ratings),
-                "difference": kappa_difference(of_first, [classes[pk] for pk in both]),
-                **_expense(list(gradings.values())),
-            }
-        )
-        first = classes if len(rows) == 1 else first
-    return {"metric": pool.metric, "segment": pool.segment, "gold_revision": gold.revision, "models": rows}
-
-
 def calibrate(jobs: Sequence[Job], report: Report) -> dict[str, Any]:
     """A pair's two jobs follow each other, the original order first."""
     gradings = try_jobs(jobs, report)
@@ -98,7 +55,8 @@ def calibrate(jobs: Sequence[Job], report: Report) -> dict[str, Any]:
         },
         "provider_errors": len(gradings) - len(replied),
         "position_bias": _position_bias(orders) if orders else None,
-        **_expense(gradings),
+        "cost_usd": total_cost([grading.cost_usd for grading in gradings]),
+        "median_latency_ms": median_latency(grading.verdicts[0] for grading in gradings if grading.verdicts),
     }
 
 
@@ -116,16 +74,4 @@ def _position_bias(orders: list[NewVerdict]) -> dict[str, Any]:
         "first_slot_share": wins / decided if decided else None,
         # A pair's two verdicts are not independent, so the test counts the pairs that lean to a slot.
         "first_slot_p_value": first_slot_p_value(sum(lean > 0 for lean in leans), sum(lean < 0 for lean in leans)),
-    }
-
-
-def _verdict_on(metric: str, grading: Grading) -> NewVerdict:
-    return next(verdict for verdict in grading.verdicts if verdict.subject.metric == metric)
-
-
-def _expense(gradings: Sequence[Grading]) -> dict[str, Any]:
-    latencies = [grading.verdicts[0].latency_ms or 0 for grading in gradings if grading.verdicts]
-    return {
-        "cost_usd": total_cost([grading.cost_usd for grading in gradings]),
-        "median_latency_ms": median(latencies) if latencies else None,
     }

@@ -1,0 +1,1 @@
+"""What `tune` and `cascade` achieve, on labels and items that they were not fitted to."""
