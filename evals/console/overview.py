@@ -1,5 +1,6 @@
 """The front page, and the list of all subjects."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -10,12 +11,15 @@ from django.utils import timezone
 from eirel.db import heartbeats
 from evals.console.pages import page_of, show
 from evals.console.rows import TONES, Row, subject_rows
+from evals.models import Event
 from evals.monitoring import budget
 from evals.validation import readings
+from evals.validation.promotion import Kind
 from judges.models import Batch, DailySpend, Item, Purpose
 
 SUBJECTS_SHOWN = 12
 BATCHES_SHOWN = 5
+NOTICE_LASTS = timedelta(days=7)
 OPEN = [Batch.Status.QUEUED, Batch.Status.RUNNING, Batch.Status.PAUSED]
 
 
@@ -32,6 +36,7 @@ def front_page(request: HttpRequest) -> HttpResponse:
         promoted_count=sum(row.is_promoted for row in rows),
         attention_count=sum(row.needs_attention for row in rows),
         damage=damage,
+        cascade_off=Event.objects.filter(kind=Kind.CASCADE_OFF, at__gt=timezone.now() - NOTICE_LASTS).last(),
         batches=batches,
         paused=next((batch for batch in batches if batch.status == Batch.Status.PAUSED), None),
         has_items=bool(rows) or Item.objects.exists(),

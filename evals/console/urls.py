@@ -5,7 +5,7 @@ from typing import Any
 
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
-from evals.console import annotators, decisions, files, mistakes, overview, subject
+from evals.console import annotators, decisions, files, improving, mistakes, overview, subject
 from judges.admin import versions
 
 PAGES: list[tuple[str, Callable[..., Any], str]] = [
@@ -16,6 +16,9 @@ PAGES: list[tuple[str, Callable[..., Any], str]] = [
     ("subjects/<slug:subject_id>/disagreements/", mistakes.disagreements_page, "disagreements"),
     ("subjects/<slug:subject_id>/anchors/", mistakes.anchors_page, "anchors"),
     ("subjects/<slug:subject_id>/unseal/", mistakes.unseal, "unseal"),
+    ("subjects/<slug:subject_id>/tune/", improving.start_tuning, "tune"),
+    ("subjects/<slug:subject_id>/cascade/", improving.start_cascade, "cascade"),
+    ("subjects/<slug:subject_id>/jobs/<int:number>/", improving.improvement_page, "improvement"),
     ("leaderboard/", decisions.leaderboard_page, "leaderboard"),
     ("leaderboard/ask/", decisions.ask_for_labels, "ask_for_labels"),
     ("comparison/", decisions.comparison_page, "comparison"),
