@@ -13,7 +13,7 @@ from tests.rig.service import POSTGRES_URL, eval_request
 @pytest.mark.parametrize("mode", ["session", "transaction"])
 def test_behind_pgbouncer(judged, mode):
     with pgbouncer(judged.env["EIREL_DATABASE_URL"], mode) as url:
-        judged.env["EIREL_DATABASE_URL"] = url
+        judged.env["EIREL_DATABASE_URL"] = url + "?disable_server_side_cursors=true" * (mode == "transaction")
         rival = judged.spawn("create_token", "--user", "rival", "--role", "viewer")
         judged.serve()
         judged.wait_until_ready()
