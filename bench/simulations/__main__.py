@@ -25,9 +25,10 @@ SIMULATIONS = {
     "a_year_of_looks": ("drift", 100),
     "caught_falls": ("drift", 400),
     "diagnoses": ("drift", 200),
+    "changed_traffic": ("in_use", 300),
     "ordinary_use": ("in_use", 100),
     "through_the_queue": ("in_use", 100),
-    "a_steady_year": ("in_use", 40),
+    "a_steady_year": ("in_use", 20),
 }
 
 

@@ -129,19 +129,27 @@ def _popular_answers(world: World) -> Result:
     return Result.of(world.until_done(every=100), 0.45)
 
 
+def changed_traffic(count: int) -> Iterator[Figure]:
+    """It gives one interval a run where the other stories give several, so it needs more runs."""
+    yield from _figures_of("the traffic changes to a kind that the judge misreads", _traffic_changes, count)
+
+
 def ordinary_use(count: int) -> Iterator[Figure]:
     stories = {
-        "the traffic changes to a kind that the judge misreads": _traffic_changes,
         "20 disagreements are pasted into the prompt": _mistakes_are_pasted,
         "people skip the hard items": _hard_items_are_skipped,
         "many answers to each of 2 to 5 questions": _few_questions,
         "the judge is sound only on much-called items": _popular_answers,
     }
     for name, story in stories.items():
-        results = list(map(story, _worlds(count)))
-        yield Figure(f"{name}: wrongly certified", sum(each.is_certified for each in results) / count, at_most=0.05)
-        covered = [covers for each in results for covers in each.covered]
-        yield Figure(f"{name}: κ interval covers ({len(covered)} given)", float(np.mean(covered)), at_least=0.93)
+        yield from _figures_of(name, story, count)
+
+
+def _figures_of(name: str, story: Callable[[World], Result], count: int) -> Iterator[Figure]:
+    results = list(map(story, _worlds(count)))
+    yield Figure(f"{name}: wrongly certified", sum(each.is_certified for each in results) / count, at_most=0.05)
+    covered = [covers for each in results for covers in each.covered]
+    yield Figure(f"{name}: κ interval covers ({len(covered)} given)", float(np.mean(covered)), at_least=0.93)
 
 
 def _sound_judge_is_certified(world: World) -> bool:

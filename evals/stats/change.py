@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from evals.stats.kappa import kappa
 from evals.stats.ratings import Ratings, design_effect
-from evals.stats.tables import Integers
+from evals.stats.tables import Floats, Integers
 
 MIN_LABELS_BEFORE = 20
 MIN_LABELS_AFTER = 10
@@ -15,6 +15,8 @@ MIN_LABELS_AFTER = 10
 MIN_EVIDENCE = 6.2
 # A year holds more short stretches than long ones for luck to strike in, so shorter ones need more.
 SHORT_STRETCH = 60
+# A place whose log likelihood is this near the best one's could as well be where the change began.
+PLAUSIBLE_WITHIN = 1.0
 
 
 def find_fall(ratings: Ratings, starts: Integers, floor: float) -> int | None:
@@ -29,24 +31,36 @@ def find_fall(ratings: Ratings, starts: Integers, floor: float) -> int | None:
         return None
     # In these units, gaps of any size vary about as much as a count of mistakes does.
     mistakes = gaps * gaps.sum() / np.square(gaps).sum()
-    weighed = ratings.weights * mistakes
-    mass, size = weighed.cumsum()[starts - 1], ratings.weights.cumsum()[starts - 1]
-    before, after = mass / size, (weighed.sum() - mass).clip(min=0) / (ratings.weights.sum() - size)
-    evidence = _likelihood_ratio(before, starts, after, len(ratings) - starts) * (after > before)
-    needed = MIN_EVIDENCE + 2 * np.log(SHORT_STRETCH / (len(ratings) - starts)).clip(min=0)
+    # The search counts items alike. With weights, old items that count for little would pass as part of the fall.
+    so_far, items_after = mistakes.cumsum()[starts - 1], len(ratings) - starts
+    before, after = so_far / starts, (mistakes.sum() - so_far).clip(min=0) / items_after
+    evidence = _likelihood_ratio(before, starts, after, items_after) * (after > before)
+    needed = MIN_EVIDENCE + 2 * np.log(SHORT_STRETCH / items_after).clip(min=0)
     best = int(np.where(evidence >= needed, evidence, 0).argmax())
-    if evidence[best] < needed[best]:
+    if evidence[best] < needed[best] or _weighed_evidence(ratings, mistakes, starts[best]) < needed[best]:
         return None
-    start = int(starts[best])
-    # Mistakes that come from a few cases are worth no more than those cases.
-    worth = [
-        len(ratings[side]) / design_effect(ratings[side], mistakes[side], unseen=1)
+    if not _is_below(ratings[starts[best] :], floor):
+        return None
+    # To place it too late only costs labels. Too early, and old labels would vouch for the new traffic.
+    plausible = starts[best:][evidence[best:] >= evidence[best] - PLAUSIBLE_WITHIN]
+    return next(int(start) for start in plausible[::-1] if _is_below(ratings[start:], floor))
+
+
+def _weighed_evidence(ratings: Ratings, mistakes: Floats, start: int) -> float:
+    """Mistakes that come from a few cases, or from items that were picked for being hard, are worth less."""
+    (before, items_before), (after, items_after) = (
+        (
+            np.average(mistakes[side], weights=ratings.weights[side]),
+            len(ratings[side]) / design_effect(ratings[side], mistakes[side], unseen=1),
+        )
         for side in (slice(start), slice(start, None))
-    ]
-    if _likelihood_ratio(before[best], worth[0], after[best], worth[1]) < needed[best]:
-        return None
-    since = kappa(ratings[start:])
-    return start if since is not None and since < floor else None
+    )
+    return float(_likelihood_ratio(before, items_before, after, items_after)) if after > before else 0.0
+
+
+def _is_below(ratings: Ratings, floor: float) -> bool:
+    value = kappa(ratings)
+    return value is not None and value < floor
 
 
 def _likelihood_ratio(before: Any, items_before: Any, after: Any, items_after: Any) -> Any:

@@ -141,6 +141,13 @@ class Evidence:
         return sum(pick.case in self.spent for pick in self.sample.labelled if pick.item in self.gold.admitted)
 
     @property
+    def unreached_share(self) -> float:
+        """Of the pool's calls, those that no label could have been drawn from."""
+        population = self.sample.population
+        is_unreached = self.sample.chances(population.entries.item) == 0
+        return float(population.calls[is_unreached].sum() / max(1, population.calls.sum()))
+
+    @property
     def tolerance(self) -> float:
         """How far a verdict may lie from the gold value without being wrong."""
         low, high = self.gold.scale.bounds or (0, 0)

@@ -17,8 +17,15 @@ from evals.stats.risk import fit_accept_region
 from evals.stats.tables import Floats
 from evals.validation.evidence import Evidence
 from evals.validation.gate import Assessment
-from evals.validation.parts import count_attempt
+from evals.validation.parts import count_attempt, doubtful_cases
 from evals.validation.records import ClassFigures, Figures
+
+# As much of the traffic as an estimate may leave out.
+MAX_UNREACHED_SHARE = 0.1
+NO_PROMPT_SHA = (
+    "This judge came after disagreements had been read, and has no prompt_sha to show that they did not shape it. "
+    "Only labels on other cases can certify it: label new ones."
+)
 
 
 class Confident(NamedTuple):
@@ -95,17 +102,30 @@ def _interval(evidence: Evidence, at_worst: Ratings, kappa: float) -> list[float
 
 
 def _certification(evidence: Evidence, at_worst: Ratings, *, is_promoted: bool) -> Figures:
-    floor, cases = settings.FLOORS.judge_kappa_floor, evidence.ratings.case_count
+    floor, doubtful = settings.FLOORS.judge_kappa_floor, doubtful_cases(evidence.subject)
     attempt = count_attempt(evidence.subject.membership.pool, evidence.subject.id)
+    picks = [row.pick for row in evidence.judged] + [pick for pick, _ in evidence.skipped]
+    is_sure = np.array([pick.case not in doubtful for pick in picks], dtype=bool)
     # Cases that hold only skipped items tell nothing, and must not make up the number.
-    bound = kappa_lower_bound(at_worst, attempt) if cases >= MIN_CASES else None
-    needed = labels_needed(at_worst, floor, attempt) if cases >= MIN_CASES else None
+    has_cases = evidence.ratings[is_sure[: len(evidence.judged)]].case_count >= MIN_CASES
+    bound = kappa_lower_bound(at_worst[is_sure], attempt) if has_cases else None
+    needed = labels_needed(at_worst[is_sure], floor, attempt) if has_cases else None
     figures: Figures = {"attempt": attempt, "kappa_lower_bound": bound, "labels_needed": needed}
     if is_promoted and needed == 0:
-        figures["assurance"] = "certified"
+        figures |= {"assurance": "certified", "assurance_detail": _left_out(evidence)}
     elif is_promoted:
-        figures |= {"assurance": "provisional", "assurance_detail": _held_back(evidence, needed, attempt)}
+        why = _held_back(evidence, needed, attempt) if is_sure.all() else NO_PROMPT_SHA
+        figures |= {"assurance": "provisional", "assurance_detail": why}
     return figures
+
+
+def _left_out(evidence: Evidence) -> str | None:
+    if (share := evidence.unreached_share) <= MAX_UNREACHED_SHARE:
+        return None
+    return (
+        f"It does not cover {share:.0%} of this segment's calls: they came later than the labels, or from weeks or "
+        "candidates that have none. Label what the queue asks for."
+    )
 
 
 def _held_back(evidence: Evidence, needed: int | None, attempt: int) -> str:

@@ -59,6 +59,12 @@ def spent_cases(subject: Subject) -> set[str]:
     return examples | cases_seen(subject.metric, shaped) if shaped else set()
 
 
+def doubtful_cases(subject: Subject) -> set[str]:
+    """A new judge that names no prompt may be only a new model, or a prompt that was tuned on these cases."""
+    first_seen = None if subject.prompt_sha else prompt_first_seen("", subject.judge_id)
+    return cases_seen(subject.metric, first_seen) if first_seen else set()
+
+
 def cases_seen(metric: str, until: datetime) -> set[str]:
     """The cases that are spent for a prompt first seen at this time: in every segment, since it serves them all."""
     earlier = Viewing.objects.filter(metric=metric, at__lte=until).values_list("cases", flat=True)

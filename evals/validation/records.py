@@ -89,7 +89,7 @@ class Figures(Document, total=False):
     assurance: Literal["provisional", "certified"] | None
     """A promotion is `certified` once `kappa_lower_bound` clears the floor."""
     assurance_detail: str | None
-    """What holds a provisional promotion back."""
+    """What holds a provisional promotion back, or what traffic a certified one does not cover."""
     labels_needed: int | None
     """An estimate of the further labels that would certify it."""
     kappa_ci: Interval | None

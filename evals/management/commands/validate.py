@@ -69,7 +69,7 @@ def summary(row: Reading) -> list[object]:
 def explanation(row: Reading) -> str:
     name = f"{row['subject']['id']} ({plain(row['subject']['judge_id'])})"
     if row["assurance_detail"]:
-        return f"\n{name} is provisional:\n  {row['assurance_detail']}\n"
+        return f"\n{name} is {row['assurance']}:\n  {row['assurance_detail']}\n"
     if not row["refusals"]:
         return ""
     lines = [f"\n{name} was refused:"]

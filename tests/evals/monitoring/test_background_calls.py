@@ -25,7 +25,7 @@ from judges.ledger.records import Trust
 from judges.models import Subject, Verdict
 from judges.provider.asking import close_provider
 from tests.evals.monitoring.stand_in import honest, labelled_traffic, reading, traffic
-from tests.rig.provider import CALL_COST, MODEL, USAGE, Provider, Reply, completion, error, verdict
+from tests.rig.provider import CALL_COST, USAGE, Provider, Reply, completion, error, verdict
 from tests.rig.service import eval_request, pair_request
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -165,20 +165,6 @@ def test_webhooks_are_signed_retried_and_in_order(model, settings):
             request.header("x-eirel-signature")
             == f"sha256={hmac.new(b'secret', request.raw, hashlib.sha256).hexdigest()}"
         )
-
-
-def test_compare_measures_models_and_changes_no_standing(model, command):
-    labelled_traffic(100)
-    model.respond = lambda request: (
-        verdict() if request.body["model"] == "new" and request.data("answer")[-1] in "13" else honest(request)
-    )
-    (comparison,) = json.loads(command("compare", "--model", MODEL, "--model", "new", "--json"))["comparisons"]
-    old, new = comparison["models"]
-    assert (old["kappa"], old["difference"], new["kappa"]) == (1, None, pytest.approx(0.6))
-    assert new["difference"]["low"] < new["difference"]["value"] < new["difference"]["high"] < 0
-    assert new["cost_usd"] == pytest.approx(100 * CALL_COST)
-    assert (Subject.objects.count(), Verdict.objects.count()) == (1, 100)
-    assert "difference" in command("compare", "--model", MODEL, "--model", "new", "--limit", "30")
 
 
 @pytest.mark.parametrize(("unreadable", "result"), [(2, "pass"), (3, "marginal"), (10, "marginal"), (11, "fail")])

@@ -16,8 +16,19 @@ def with_mistakes(*stretches):
 
 
 def test_a_fall_is_placed_where_it_began():
-    assert find_fall(with_mistakes((500, 11), (60, 2)), ANYWHERE, 0.5) in range(490, 501)
+    assert find_fall(with_mistakes((500, 11), (60, 2)), ANYWHERE, 0.5) in range(500, 506)
     assert find_fall(with_mistakes((500, 11), (60, 2)), np.array([100, 500]), 0.5) == 500
+
+
+def test_old_labels_that_weigh_little_are_not_taken_into_the_fall():
+    ratings = replace(with_mistakes((500, 8), (60, 2)), weights=np.repeat([1.0, 10.0], [500, 60]))
+    assert find_fall(ratings, np.array([100, 280, 400, 500]), 0.5) == 500
+
+
+def test_hard_items_that_were_picked_more_often_are_no_fall():
+    ratings = with_mistakes((500, 11), (120, 2))
+    ratings.weights[500::2] = 0.1
+    assert find_fall(ratings, np.array([500]), 0.5) is None
 
 
 def test_what_is_no_fall():

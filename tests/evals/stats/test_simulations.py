@@ -42,6 +42,11 @@ def test_simulated_figures_meet_their_targets(simulation, runs, options):
 
 @pytest.mark.django_db
 def test_the_stories_of_ordinary_use_end_in_no_wrong_certification():
-    figures = [*in_use.ordinary_use(1), *in_use.through_the_queue(1), *in_use.a_steady_year(1, weeks=4)]
+    figures = [
+        *in_use.changed_traffic(1),
+        *in_use.ordinary_use(1),
+        *in_use.through_the_queue(1),
+        *in_use.a_steady_year(1, weeks=4),
+    ]
     assert [str(figure) for figure in figures if figure.at_most and not figure.met] == []
     assert len(figures) == 14

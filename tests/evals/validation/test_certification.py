@@ -102,7 +102,10 @@ def test_fresh_labels_demote_and_the_floors_then_use_only_those(admin, old_age):
 
 def test_one_wrong_label_on_a_flood_of_new_traffic_demotes_nobody(admin):
     subject_id = promoted_subject(admin, 200, errors=10)
+    assert validate(admin, subject_id)["assurance_detail"] is None
     traffic(truth(3000), start=200)
+    row = validate(admin, subject_id)
+    assert (row["assurance"], row["assurance_detail"][:21]) == ("certified", "It does not cover 94%")
     label("first", ["wrong"], start=200)
     row = validate(admin, subject_id)
     assert (row["state"], row["assurance"], row["kappa"] > 0.8) == ("promoted", "provisional", True)

@@ -61,6 +61,22 @@ def test_reading_all_disagreements_spends_every_label_for_later_prompts_only(adm
         assert (rejudged(admin, key)["spent_n"], rejudged(admin, key)["validated_n"]) == (0, 200)
 
 
+def test_a_new_judge_that_names_no_prompt_is_certified_only_on_unread_cases(admin, first):
+    old, new = (replace(subject(judge=name), prompt_sha="") for name in ("old", "new"))
+    rejudged(admin, old)
+    admin.get(f"{JUDGES}/{first}/disagreements")
+    assert rejudged(admin, replace(old, model="m2"))["assurance"] == "certified"
+    row = rejudged(admin, new)
+    assert (row["assurance"], row["kappa_lower_bound"], "prompt_sha" in row["assurance_detail"]) == (
+        "provisional",
+        None,
+        True,
+    )
+    traffic(truth(100), new, start=200, cases=CASES[200:])
+    label("first", truth(100), start=200)
+    assert validate(admin, new.id)["assurance"] == "certified"
+
+
 def test_the_open_part_leaves_the_sealed_one_to_certify(admin, first):
     shown = admin.get(f"{JUDGES}/{first}/disagreements", {"part": "open"}).json()["items"]
     assert {item["req_id"] for item in shown} == {f"default-{number}" for number in OPEN if number < 40}
