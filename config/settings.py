@@ -58,7 +58,11 @@ except OSError as error:
     raise SystemExit(f"EIREL_DATA_DIR ({DATA_DIR}) must be a writable folder: {error.strerror}.") from None
 
 # Each is called with what the ledger has written, inside its transaction.
-LEDGER_FOLLOWERS = ["annotation.queue.entries.enter"]
+LEDGER_FOLLOWERS = [
+    "annotation.queue.entries.enter",
+    "evals.improving.following.follow",
+    "evals.improving.savings.count",
+]
 HEARTBEAT_SECONDS = 5
 DATABASE_WAIT_SECONDS = 10
 DATABASES = {"default": database_at(text("EIREL_DATABASE_URL"), DATA_DIR, DATABASE_WAIT_SECONDS)}
