@@ -55,6 +55,8 @@ def next_step(reading: Reading, progress: PoolProgress, *, has_unlabelled: bool)
 def _when_promoted(reading: Reading, progress: PoolProgress) -> Step:
     if progress.is_starved and reading["anchor"] and reading["anchor"]["diagnosis"] == "traffic":
         return _labelling(progress, Urgency.DRIFTING, "The traffic has shifted: ")
+    if reading["assurance"] == "certified" and (caveat := reading["assurance_detail"]):
+        return Step(Urgency.DRIFTING, caveat, "label" if progress.takes_labels else "target")
     if progress.takes_labels and (progress.fresh_short or progress.asked):
         return _labelling(progress, Urgency.READY)
     if reading["assurance"] == "certified":
