@@ -39,12 +39,15 @@ def ask_for_ranking(subject: Subject, asked: Scope, actor: str, labels: int | No
 def ask_for_versus(subject: Subject, asked: VersusQuery, actor: str, labels: int | None = None) -> int:
     study = _with_hints(subject)
     duel = Duel(study, asked)
-    needed = duel.document()["labels_needed"]
+    document = duel.document()
+    needed = document["labels_needed"]
     if not duel.case_count or (needed == 0 and not labels):
         return 0
     items = duel.pairing.sides.member
     stakes = totals(items, duel.pairing.stakes, study.size)
     to_narrow = min(LABELS_TO_NARROW, int(np.count_nonzero(stakes * ~study.design.is_labelled)))
+    # The first few give a difference, and with it the margin that would pass.
+    to_narrow = to_narrow if document["difference"] else max(to_narrow, 2 * MIN_LABELS)
     stakes[items] += SHARED_ANSWER_WEIGHT * duel.groups.weight.mean()
     labels = labels or (to_narrow if needed is None else max(needed, MIN_LABELS))
     return _ask(study, duel.measure, stakes, labels, actor)

@@ -132,9 +132,9 @@ class Duel:
             document["smallest_margin"] = round(max(0, math.floor(-figure["low"] / step + 1e-6) + 1) * step, 12)
         if document["decision"] != "undecided":
             needed: int | None = 0
-        elif (needed := outlook.labels_needed(self.margin)) is not None or code:
+        elif (needed := outlook.labels_needed(self.margin)) is not None:
             first = sum(max(0, MIN_LABELS - count) for count in self.scoring.labelled)
-            needed = max(needed or 0, first, MIN_LABELS * bool(code), 1)
+            needed = max(needed, first, MIN_LABELS * bool(code), 1)
         document["labels_needed"] = needed
         document["cases_needed"] = outlook.cases_needed(self.margin) if needed is None else None
         return code

@@ -34,7 +34,7 @@ def field_of(cases: Cells, most_unanswered: float = MOST_UNANSWERED) -> Field:
     """
     size = int(cases.member.max(initial=0)) + 1
     has_say = cases.sizes >= min(MIN_CASES, cases.sizes.max(initial=0))
-    in_field = 2 * totals(cases.member, has_say[cases.group] * 1.0, size) > has_say.sum()
+    in_field = 2 * totals(cases.member, has_say[cases.group].astype(np.float64), size) > has_say.sum()
     is_shared = in_field[cases.member]
     answered, case_count = cases.sum(is_shared.astype(np.float64)), int(in_field.sum())
     is_comparable = (answered >= (1 - most_unanswered) * case_count) & (answered >= np.minimum(MIN_CASES, cases.sizes))

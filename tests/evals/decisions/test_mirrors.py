@@ -10,7 +10,7 @@ from evals.decisions import mirrors
 from evals.decisions.traffic import traffic_of
 from judges import ledger as store
 from judges.ledger.records import NewCall, NewItem, NewVerdict, Record
-from judges.models import Call, Subject
+from judges.models import Call, Import, Subject
 from tests.rig import ledger
 
 
@@ -53,6 +53,16 @@ def test_retention_is_noticed(db, settings):
     settings.RETENTION_DAYS = 5
     apply_retention()
     assert labels_of(subject) == ["correct"]
+
+
+def test_an_import_that_is_taken_back_is_noticed(command, write):
+    subject = ledger.traffic(["wrong"] * 2)
+    verdict = {"item_id": ledger.name(0), "judge": "outside", "model": "m1", "prompt_sha": "p", "eval_ver": "v"}
+    command("import_verdicts", write("verdicts.jsonl", [verdict | {"label": "correct"}]))
+    ledger.traffic(["partial"], start=2)
+    assert labels_of(subject) == ["correct", "wrong", "partial"]
+    command("take_back", Import.objects.get().pk)
+    assert labels_of(subject) == ["wrong", "wrong", "partial"]
 
 
 def test_other_rows_under_the_same_ids_are_noticed(db):

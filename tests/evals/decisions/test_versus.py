@@ -89,6 +89,11 @@ def test_the_same_answers_pass_only_on_enough_cases(read, cases, decision):
     assert decision == "pass" or 130 < cases + document["cases_needed"] < 150
 
 
+def test_no_labels_are_promised_where_the_cases_are_too_few(read):
+    document = read(changed(30, 0).subject, "versus", **PAIR)
+    assert (document["labels_needed"], document["cases_needed"] > 100) == (None, True)
+
+
 @pytest.mark.parametrize("first", [100, 95])
 def test_different_cases_are_refused(read, first):
     systems = Systems().add("old", ["correct"] * 100).add("new", ["wrong"] * 100, cases=range(first, first + 100))
