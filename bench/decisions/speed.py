@@ -3,6 +3,7 @@
 import json
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -46,15 +47,18 @@ def run(folder: Path, peer: str | None) -> None:
         service.serve("--web-only")
         subject = f"{API}/evals/judges/{service.get(f'{API}/evals/judges')['subjects'][0]['subject']['id']}"
         show("GET ranking, the first time in a process", seconds_of(lambda: service.get(f"{subject}/ranking")), "s")
-        numbers = iter(range(CANDIDATES * CASES))
+        numbers = count()
 
         def after_a_write(path: str) -> float:
-            verdict = {"req_id": str(next(numbers)), "judge": "outside", "label": "wrong"}
-            service.post(f"{API}/evals/verdicts", {"verdicts": [verdict]})
+            name = f"late-{next(numbers)}"
+            item = {"question": "Question 0", "answer": name, "candidate": "system-0"}
+            verdict = {"item_id": name, "item": item, "judge": "outside", "label": "wrong"}
+            if rejected := service.post(f"{API}/evals/verdicts", {"verdicts": [verdict]})["rejected"]:
+                raise SystemExit(f"A verdict was rejected: {rejected[0]}")
             return 1000 * seconds_of(lambda: service.get(path))
 
         for route in ROUTES:
             path = f"{subject}/{route}"
             show(f"GET {route}", median_ms(lambda path=path: service.get(path), 7), "ms")
-            show("the same, after a new verdict", median(after_a_write(path) for _ in range(7)), "ms")
+            show("the same, after a new call", median(after_a_write(path) for _ in range(7)), "ms")
         show("POST ask", 1000 * seconds_of(lambda: service.post(f"{subject}/ask", {"labels": 100})), "ms")

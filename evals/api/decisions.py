@@ -99,7 +99,12 @@ class AskView(ApiView):
     scopes = ("evals:write",)
 
     @Operation(
-        "Decisions", "ask_for_labels", "Ask for the labels that settle it", request=AskRequest, example={"labels": 50}
+        "Decisions",
+        "ask_for_labels",
+        "Ask for the labels that settle it",
+        request=AskRequest,
+        example={"labels": 50},
+        problems=("feature_absent", "payload_too_large"),
     )
     def post(self, request: Request, subject: SubjectId) -> Json[Asked]:
         """The queue offers them first, each with a known chance. Annotators see no candidate."""

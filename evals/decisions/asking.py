@@ -6,6 +6,7 @@ An item's weight is how far its error could move the answer: Neyman's allocation
 import numpy as np
 
 from annotation.queue.asks import ask
+from annotation.queue.leases import require_queue
 from eirel.accounts.audit import audit
 from evals.decisions.measures import Measure, measure_on
 from evals.decisions.ranking import contest_in
@@ -54,6 +55,7 @@ def ask_for_versus(subject: Subject, asked: VersusQuery, actor: str, labels: int
 
 
 def _with_hints(subject: Subject) -> Study:
+    require_queue()
     take_hints(subject, traffic_of(subject))
     return Study(subject)
 
