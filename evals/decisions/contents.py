@@ -19,6 +19,8 @@ class Contents:
         self.traffic, self._population = traffic, population
         self._keys, self.of_pk = renumber(self._keys_of(traffic.item_pks))
         self.size = len(self._keys)
+        # The items that are in no pool come last, in the order of their ids.
+        self.unjudged = np.arange(np.searchsorted(self._keys, len(population.twins)), self.size)
         self.of_call = self.of_pk[traffic.item]
 
     def _keys_of(self, pks: Integers) -> Integers:

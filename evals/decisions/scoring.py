@@ -17,7 +17,7 @@ RefusalCode = Literal["needs_fresh_labels", "too_few_labels", "too_few_cases", "
 
 MOST_UNREACHED = 0.1
 REASONS: dict[RefusalCode, str] = {
-    "needs_fresh_labels": "More than a tenth of these calls are beyond the reach of any label. Label some of them.",
+    "needs_fresh_labels": "Over a tenth of the calls are beyond any label's reach. Label some, once all are judged.",
     "too_few_labels": f"Fewer than {MIN_LABELS} calls are labelled, which says too little about the judge's bias.",
     "too_few_cases": f"Fewer than {MIN_CASES} cases cannot show how much cases differ. Run more, or check `case`.",
     "different_cases": "The candidates answered different cases, so their scores cannot be set against each other.",

@@ -62,6 +62,14 @@ class Study:
 
     @cached_property
     def chances(self) -> Floats:
+        chances, unjudged = self._chances_in_pool(), self.contents.unjudged
+        # Imported labels are a sample of the items that no judge has seen too, as far as the last that they reach.
+        if (is_picked := self.design.is_picked[unjudged]).any():
+            reached = unjudged[: np.flatnonzero(is_picked)[-1] + 1]
+            chances[reached] = is_picked.sum() / len(reached)
+        return chances
+
+    def _chances_in_pool(self) -> Floats:
         sample, pks = self.sample, self.contents.pks
         if not (horizons := sorted({pick.sweep.last_entry for pick in sample.reached})):
             return sample.chances(pks)
@@ -84,7 +92,10 @@ class Study:
         # A judge looks better than it is on the labels that shaped it.
         spent = spent_cases(self.subject)
         picked = self.contents.find([pk for pk, case, _ in self.sample.picked if case not in spent], self.pool)
-        return Design(self.size, labelled, picked[picked >= 0])
+        given = [
+            item for item in np.intersect1d(self.contents.unjudged, labelled) if self.gold[item][0].case not in spent
+        ]
+        return Design(self.size, labelled, np.append(picked[picked >= 0], given).astype(np.int64))
 
     @cached_property
     def _witnesses(self) -> list[witnesses.Witness]:

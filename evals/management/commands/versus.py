@@ -7,7 +7,7 @@ from eirel.terminal import commands
 from eirel.terminal.tables import plain, table
 from eirel.values.formats import counted, json_text
 from evals.decisions.asking import ask_for_versus
-from evals.decisions.regressions import Listing, Regressions, WorseCase
+from evals.decisions.regressions import CaseAnswer, Listing, Regressions, WorseCase
 from evals.decisions.study import Study
 from evals.decisions.versus import Duel, Versus, VersusQuery, next_step
 from evals.management.deciding import DecidingCommand, spelled
@@ -60,11 +60,12 @@ def report(document: Versus, worse_n: int, worse: list[WorseCase]) -> Iterator[s
     yield from filter(None, [document.get("refusal"), next_step(document)])
     if worse:
         yield f"\n{counted(worse_n, 'case')} got worse:"
-        rows = [
-            [case["question"] or case["case"], case["baseline"]["answer"], case["candidate"]["answer"]]
-            for case in worse
-        ]
+        rows = [[case["question"] or case["case"], shown(case["baseline"]), shown(case["candidate"])] for case in worse]
         yield table(["question", *names.values()], [list(map(excerpt, row)) for row in rows])
+
+
+def shown(answer: CaseAnswer) -> str:
+    return answer["answer"] or f"({answer['label'] or answer['verdict'] or 'no verdict'})"
 
 
 def excerpt(text: str | None) -> str:

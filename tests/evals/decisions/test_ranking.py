@@ -65,6 +65,19 @@ def test_abstentions_and_missing_verdicts_stay_in_the_score(read):
     )
 
 
+def test_labels_on_calls_that_were_never_judged_stand_for_the_others(read):
+    systems = Systems().add("old", words(160, 200)).add("new", words(80, 100))
+    items = [
+        NewItem.of({"question": "", "answers": [f"{n}"]}, "any", "default", ledger.name(n + 200), f"case {n}")
+        for n in range(100, 200)
+    ]
+    stored = store.store_items(items)
+    store.store_calls([(stored[item.req_id], NewCall("import", item.case, "new")) for item in items])
+    systems.truth += words(20, 100)
+    new = rows_of(read(systems.label_some(200).subject, "ranking"))["new"]
+    assert (new["abstained_n"], holds(new["corrected"], 0.5), new["corrected"]["high"] < 0.65) == (100, True, True)
+
+
 def test_only_shared_cases_count(read):
     systems = (
         Systems().add("weak", ["correct"] * 200 + words(20, 100)).add("strong", words(60, 100), cases=range(200, 300))
