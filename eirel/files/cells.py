@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 
 from eirel.values.inputs import Amount, Input, Instant, Name, Share, tidy_name
 
-DECIMAL_COMMA = re.compile(r"\d*,\d+([eE][-+]?\d+)?")
+DECIMAL_COMMA = re.compile(r"-?\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 LIST_START = re.compile(r"""\s*\[\s*["'{\]]""")
 QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")

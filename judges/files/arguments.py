@@ -1,5 +1,6 @@
 """The arguments of every command that reads a file."""
 
+import gc
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import fields
 from pathlib import Path
@@ -57,6 +58,8 @@ class ImportCommand(commands.Command):
         parser.add_argument("--dry-run", action="store_true", help="check the file, and store nothing")
 
     def handle(self, *_: Any, file: Path, dry_run: bool, **options: Any) -> None:
+        # A lot's rows make no cycles, and are freed long before this many have built up.
+        gc.set_threshold(200_000)
         with self.progress() as report:
             imported = import_source(
                 Source(file, options_from(options), self.takes), COMMAND_LINE, report, dry_run=dry_run

@@ -208,7 +208,8 @@ class CheckedFile:
         return known
 
     def _add_items(self, items: list[FileItem], known: dict[str, StoredItem]) -> int:
-        new, rows = [], []
+        new: list[tuple[Any, ...]] = []
+        rows = []
         for item in items:
             if item.req_id not in known:
                 place, segment = FIRST_NEW_PLACE + self.items.total + len(new), item.segment or DEFAULT_SEGMENT

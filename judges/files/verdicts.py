@@ -10,7 +10,7 @@ from django.db.models import F
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from eirel.db.sql import chunks
-from eirel.files.cells import AmountCell, Count, Lowered, RequiredWord, RowAboutItem, ShareCell, Word, nested
+from eirel.files.cells import AmountCell, Count, Lowered, RequiredWord, RowAboutItem, ShareCell, Word, amount, nested
 from eirel.files.history import news
 from eirel.files.paging import streamed
 from eirel.values.inputs import Instant, storable, without_nul
@@ -54,7 +54,7 @@ class VerdictRow(RowAboutItem):
     eval_ver: Word = ""
     order: Annotated[Literal["original", "swapped"], Lowered] = "original"
     confidence: ShareCell | None = None
-    score: ShareCell | None = None
+    score: Annotated[float, BeforeValidator(amount)] | None = None
     cost_usd: AmountCell | None = None
     # An export adds the rest.
     calls: Count = 1

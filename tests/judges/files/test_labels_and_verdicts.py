@@ -114,3 +114,8 @@ def test_a_single_label_leaves_the_scale_open_and_a_refused_file_declares_nothin
 def test_free_text_does_not_become_a_scale(write, refusal):
     path = write("a.jsonl", [{"item_id": "1", "annotator": n, "label": f"remark {n}"} for n in range(21)])
     assert "line 21: label: a metric takes at most 20" in refusal("import_labels", path, "--metric", "tone")
+
+
+def test_a_score_is_any_number(command, write, exported):
+    command("import_verdicts", write("a.csv", "item_id;judge;label;score\n1;j;yes;87\n2;j;no;-3,5\n"))
+    assert exported("verdicts", "score") == [(87,), (-3.5,)]
