@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import orjson
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, Min, OuterRef
 
 from eirel.db.sql import atomically, take_turns
 from eirel.values.formats import counted
@@ -21,7 +21,7 @@ from judges.definitions.choices import behind_subjects_in_use, use, versions_in_
 from judges.definitions.declarations import scale_of
 from judges.definitions.versions import Cascade, JudgeVersion
 from judges.grading.reuse import AUDITED_LABEL
-from judges.models import Subject, Verdict
+from judges.models import Item, Subject
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +34,8 @@ ALL_TRAFFIC = ""
 class Seen(NamedTuple):
     pk: int
     digest: str
-    candidate: str | None
-    is_repeat: bool
-    is_repeat_for_candidate: bool
+    # The tests that have not had this content before.
+    new_to: list[str]
 
 
 def audit_cascades() -> None:
@@ -67,15 +66,24 @@ class _Audit:
     def _seen_after(self, through: int) -> list[Seen]:
         """Sending one answer again and again earns no more weight, for a cascade or against it."""
         traffic = self.subject.verdicts.filter(purpose__in=TRAFFIC, is_evidence=True, swapped=False)
-        same = Verdict.objects.filter(
-            item__digest=OuterRef("item__digest"), subject=self.subject, id__lt=OuterRef("id")
-        )
-        earlier = same.filter(purpose__in=TRAFFIC, is_evidence=True, swapped=False)
+        earlier = traffic.filter(item__in=Item.objects.filter(digest=OuterRef(OuterRef("item__digest"))))
+        earlier = earlier.filter(id__lt=OuterRef("id"))
         repeats = Exists(earlier), Exists(earlier.filter(call__candidate=OuterRef("call__candidate")))
-        rows = (
-            traffic.filter(id__gt=through).order_by("id").values_list("id", "item__digest", "call__candidate", *repeats)
-        )
-        return list(map(Seen._make, rows[:VERDICTS_AT_A_TIME]))
+        unread = traffic.filter(id__gt=through).order_by("id")
+        rows = list(unread.values_list("id", "item__digest", "call__candidate", *repeats)[:VERDICTS_AT_A_TIME])
+        seen = {pk: Seen(pk, digest, []) for pk, digest, *_ in rows}
+        # A verdict on a file's row has no call of its own, and covers each call of its item.
+        covering = traffic.filter(call=None, item__digest__in={row[1] for row in rows if row[2] is None})
+        firsts = covering.values_list("item__digest", "item__calls__candidate").annotate(first=Min("id"))
+        for _, candidate, pk in firsts.order_by("item__calls__candidate"):
+            if candidate and pk in seen:
+                seen[pk].new_to.append(candidate)
+        for pk, _, candidate, is_repeat, is_its_own_repeat in rows:
+            if candidate and not is_its_own_repeat:
+                seen[pk].new_to.append(candidate)
+            if not is_repeat:
+                seen[pk].new_to.append(ALL_TRAFFIC)
+        return list(seen.values())
 
     def _audits(self, digests: set[str]) -> dict[str, bool]:
         """For each audited content, whether the dear judge gave it another class. A reused copy shares its audit."""
@@ -88,21 +96,19 @@ class _Audit:
 
     def _weigh(self, through: int, seen: list[Seen], differing: dict[str, bool]) -> bool:
         take_turns("cascade audit")
-        names = {ALL_TRAFFIC, *(each.candidate or ALL_TRAFFIC for each in seen)}
+        names = {ALL_TRAFFIC, *(name for each in seen for name in each.new_to)}
         tests = {test.candidate: test for test in self.subject.audits.filter(candidate__in=names)}
         overall = tests.setdefault(ALL_TRAFFIC, CascadeAudit(subject=self.subject))
         if overall.read_through != through:
             return False
         last_place = self.subject.audits.aggregate(last=Max("place", default=0))["last"]
         for each in seen:
-            if each.candidate and each.candidate not in tests:
-                last_place += 1
-                tests[each.candidate] = CascadeAudit(subject=self.subject, candidate=each.candidate, place=last_place)
-            new_to = [] if each.is_repeat else [overall]
-            new_to += [tests[each.candidate]] if each.candidate and not each.is_repeat_for_candidate else []
-            for test in reversed(new_to):
-                if self._is_failed_by(test, differing.get(each.digest)):
-                    self._switch_off(test)
+            for name in each.new_to:
+                if name not in tests:
+                    last_place += 1
+                    tests[name] = CascadeAudit(subject=self.subject, candidate=name, place=last_place)
+                if self._is_failed_by(tests[name], differing.get(each.digest)):
+                    self._switch_off(tests[name])
                     return False
         overall.read_through = seen[-1].pk
         changed = ["read_through", "items", "audited", "differing", "wealth"]

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 
+from django.utils import timezone
+
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically
 from eirel.values.documents import Document
@@ -20,7 +22,7 @@ from evals.stats.comparison import MIN_PAIRED_ITEMS, KappaDifference
 from evals.stats.kappa import kappa
 from evals.stats.ratings import MIN_INTERVAL_CASES
 from evals.validation.evidence import Evidence
-from evals.validation.parts import Part, part_of, record_viewing
+from evals.validation.parts import Part, cases_seen, part_of, record_viewing
 from evals.validation.runs import validate
 from judges import ledger
 from judges.definitions.catalogue import as_stored, remember, version_of
@@ -134,7 +136,8 @@ class _Run:
     def go(self) -> None:
         lessons = self._open_lessons()
         # Whatever is made now has spent all that has been looked at so far.
-        sealed = self._items_in(Part.SEALED, spent_on(self.pool, self.parent))
+        spent = spent_on(self.pool, self.parent) | cases_seen(self.subject.metric, timezone.now())
+        sealed = self._items_in(Part.SEALED, spent)
         self.result["open_n"] = len(lessons.item_pks)
         if lack := _lack_of_labels(lessons, sealed):
             self.result["advice"].append(lack)
