@@ -129,6 +129,7 @@ class Gold(models.Model):
     first_at = models.BigIntegerField(db_default=0, help_text="Its first call, in microseconds since 1970.")
     labelled_at = models.BigIntegerField(db_default=0, help_text="Its first label, in microseconds since 1970.")
     last_item = models.BigIntegerField(null=True, help_text="That of its first given label, if it has one.")
+    given_by = models.BigIntegerField(db_default=0, help_text="The import that brought that label, or 0.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "pool"], name="one_gold_for_item_and_pool")]

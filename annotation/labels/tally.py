@@ -32,6 +32,7 @@ class Tally(NamedTuple):
     first_at: int
     labelled_at: int
     last_item: int | None
+    given_by: int
 
     @property
     def counted_in(self) -> list[str]:
@@ -42,12 +43,12 @@ class Tally(NamedTuple):
         return ["labelled", *standing, *(["overlap"] if self.voters > 1 else [])]
 
     @property
-    def as_given(self) -> tuple[int, int] | None:
-        return (self.last_item, self.first_at) if self.last_item is not None and self.voters else None
+    def as_given(self) -> tuple[int, ...] | None:
+        return (self.last_item, self.first_at, self.given_by) if self.last_item is not None and self.voters else None
 
 
 TALLY = ", ".join(Tally._fields)
-ABSENT = Tally("", 0, False, "", False, 0, 0, None)
+ABSENT = Tally("", 0, False, "", False, 0, 0, None, 0)
 
 
 @dataclass(slots=True)
@@ -55,6 +56,7 @@ class History:
     scale: Scale
     labelled_at: int
     last_item: int | None = None
+    given_by: int = 0
     latest: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -140,6 +142,7 @@ def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
             first_at,
             history.labelled_at,
             history.last_item,
+            history.given_by,
         )
     _store(before, after)
     for pool in {place[1] for place, (_, state) in picks.items() if states[place] != state}:
@@ -149,8 +152,8 @@ def _refresh(pks: list[int], scales: dict[str, Scale]) -> None:
 def _histories(pks: list[int], scales: dict[str, Scale], known: Collection[Place]) -> dict[Place, History]:
     histories: dict[Place, History] = {}
     pools = {}
-    for item, metric, segment, annotator, label, at, last_item in query(
-        "SELECT item_id, metric, segment, annotator, label, at, last_item FROM annotation_label label "
+    for item, metric, segment, annotator, label, at, last_item, origin in query(
+        "SELECT item_id, metric, segment, annotator, label, at, last_item, label.origin_id FROM annotation_label label "
         f"JOIN judges_item item ON item.id = item_id WHERE item_id IN {slots(pks)} AND source <> %s "
         "ORDER BY at, label.id",
         [*pks, Source.ORDER_UNKNOWN.value],
@@ -160,8 +163,8 @@ def _histories(pks: list[int], scales: dict[str, Scale], known: Collection[Place
             history = histories[place] = History(scales[metric], micros(at))
             pools[place[1]] = metric, segment
         history.latest[annotator] = label
-        if last_item is not None:
-            history.last_item = min(last_item, history.last_item or last_item)
+        if last_item is not None and (history.last_item is None or last_item < history.last_item):
+            history.last_item, history.given_by = last_item, origin or 0
     for _, pool in known:
         pools.pop(pool, None)
     ensure_pools(pools.values())

@@ -85,10 +85,18 @@ def packed_weights(rising_items: Ints, weights: Floats) -> bytes:
     return file.getvalue()
 
 
-def by_share(groups: Ints, is_given: Flags) -> Floats:
-    """Given labels are taken as a random sample of each group. Entries of the group -1 had no chance."""
-    given, sizes = np.bincount(groups + 1, is_given, minlength=1), np.bincount(groups + 1, minlength=1)
-    return np.where(groups >= 0, (given / np.maximum(sizes, 1))[groups + 1], 0.0)
+def by_given(groups: Sequence[Ints], samples: Ints) -> Floats:
+    """Each sample of given labels is taken as drawn from what the earlier ones left of each of its groups.
+
+    `samples` holds each entry's sample, or -1. An entry that is in the group -1 of a sample had no chance in it.
+    """
+    chances = np.zeros(len(samples))
+    for place, own in enumerate(group + 1 for group in groups):
+        drawn, left = np.bincount(own, samples == place, 1), np.bincount(own, (samples < 0) | (samples >= place), 1)
+        shares = drawn / np.maximum(left, 1)
+        shares[0] = 0
+        chances = either(chances, shares[own])
+    return chances
 
 
 def either(one: Floats, other: Floats) -> Floats:

@@ -78,7 +78,7 @@ def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict
     plans = [Plan(Sweep.Kind.HEAVY, [Planned(item) for item in entries.item[is_heavy].tolist()])]
     is_left &= ~is_heavy
     is_covered, horizons = _covered(pool_id, entries, THIN * keys[min(target, len(keys)) - 1])
-    is_thin = is_left & ~is_covered & (frame.cells_of(entries) < 0)
+    is_thin = is_left & ~is_covered & ~frame.holds(entries)
     if (share := shares[is_thin].sum()) > OUTGROWN_SHARE:
         oldest = entries.id[is_thin].min()
         part = Part(after_entry=max((last for last in horizons if last < oldest), default=0), outside=frame)

@@ -9,9 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from annotation.models import Gold
 from eirel.values.formats import json_text
-from judges.models import Call
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -61,46 +59,43 @@ class Entries(NamedTuple):
 class Frame:
     """The items that a pool's given labels could have been drawn from.
 
-    Those are the items that existed and had been called by the time of a label, in a week and of a candidate
-    that the labels touch. A label on a later item begins a new cohort, which leaves the earlier ones as they were.
+    Each import is a sample of the items that existed and had been called by the time of its labels, in a week and of
+    a candidate that it touches. A label on a later item begins a new cohort, which leaves earlier ones as they were.
     """
 
     # Where each cohort ends: its newest item, and its latest first call. Both rise.
     last_items: list[int] = field(default_factory=list)
     last_times: list[int] = field(default_factory=list)
-    # Each week of a cohort that holds a label, in order.
-    cells: list[int] = field(default_factory=list)
-    candidates: list[int] = field(default_factory=list)
+    # Times that part cohorts further, since a sample plainly lies on one side of them.
+    cuts: list[int] = field(default_factory=list)
+    # For each sample: its import, the weeks of cohorts that it touches, and its candidates. All rise.
+    imports: list[int] = field(default_factory=list)
+    cells: list[list[int]] = field(default_factory=list)
+    candidates: list[list[int]] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, pool_id: int) -> Self:
-        given = Gold.objects.filter(pool=pool_id, last_item__isnull=False, voters__gt=0)
-        if not (rows := list(given.values_list("last_item", "labelled_at", "item", "first_at"))):
-            return cls()
-        last_item, labelled_at, item, first_at = np.array(rows, dtype=np.int64).T
-        # A label that is older than its own item's first call says nothing of when the others came.
-        last_time = np.where(labelled_at >= first_at, labelled_at, first_at[labelled_at < first_at].max(initial=0))
-        ends = [(0, np.iinfo(np.int64).min)]
-        for newest, latest, pk, at in sorted(np.column_stack([last_item, last_time, item, first_at]).tolist()):
-            if pk > ends[-1][0] or at > ends[-1][1]:
-                ends.append((newest, max(latest, ends[-1][1])))
-        cohorts = cls([newest for newest, _ in ends[1:]], [latest for _, latest in ends[1:]])
-        candidates = Call.objects.filter(item__in=given.values("item")).values_list("candidate", flat=True).distinct()
-        cells = np.unique(cohorts._cells(item, first_at)).tolist()
-        return cls(cohorts.last_items, cohorts.last_times, cells, sorted(map(name_code, candidates or [""])))
+    @property
+    def cohorts(self) -> int:
+        return (len(self.last_items) + 1) * (len(self.cuts) + 1)
 
-    def cohorts_of(self, items: Ints, first_at: Ints) -> Ints:
-        return np.maximum(np.searchsorted(self.last_items, items), np.searchsorted(self.last_times, first_at))
+    def samples_of(self, imports: Ints) -> Ints:
+        return np.searchsorted(self.imports, imports)
 
-    def _cells(self, items: Ints, first_at: Ints) -> Ints:
-        return week_of(first_at) * (len(self.last_items) + 1) + self.cohorts_of(items, first_at)
+    def cells_of(self, items: Ints, first_at: Ints) -> Ints:
+        """A cell is a week of a cohort. The cohort is its remainder by `cohorts`."""
+        arrived = np.maximum(np.searchsorted(self.last_items, items), np.searchsorted(self.last_times, first_at))
+        cohort = arrived * (len(self.cuts) + 1) + np.searchsorted(self.cuts, first_at, side="right")
+        return week_of(first_at) * self.cohorts + cohort
 
-    def cells_of(self, entries: Entries) -> Ints:
-        """Each entry's place in `cells`, or -1 outside the frame."""
-        if not self.cells:
-            return np.full(len(entries.id), -1)
-        places = positions(np.array(self.cells), self._cells(entries.item, entries.first_at))
-        return np.where(np.isin(entries.candidate, self.candidates), places, -1)
+    def places_of(self, entries: Entries) -> list[Ints]:
+        """For each sample, each entry's place in its cells, or -1 if it could not have been drawn."""
+        cells = self.cells_of(entries.item, entries.first_at) if self.cells else entries.item
+        return [
+            np.where(np.isin(entries.candidate, candidates), positions(np.array(touched), cells), -1)
+            for touched, candidates in zip(self.cells, self.candidates, strict=True)
+        ]
+
+    def holds(self, entries: Entries) -> Flags:
+        return np.any([np.full(len(entries.id), False), *(places >= 0 for places in self.places_of(entries))], axis=0)
 
 
 @dataclass(frozen=True)
@@ -130,7 +125,7 @@ class Part:
             held &= entries.first_at >= self.start
         if self.end is not None:
             held &= entries.first_at < self.end
-        return held & (self.outside.cells_of(entries) < 0) if self.outside.cells else held
+        return held & ~self.outside.holds(entries) if self.outside.cells else held
 
 
 def positions(rising: Ints, wanted: Ints) -> Ints:

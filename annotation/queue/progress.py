@@ -11,6 +11,7 @@ from annotation.labels.pools import micros
 from annotation.labels.tally import last_pick
 from annotation.models import Gold, Progress
 from annotation.queue import sweeps
+from annotation.queue.frames import frame_of
 from annotation.queue.freshness import fresh_plans, this_week
 from annotation.queue.parts import Frame
 from eirel.accounts.audit import audit
@@ -114,7 +115,7 @@ def progress_of(
 def _with_fresh_picks(pool: PoolProgress, given_revision: int, state: str, claim_at: str | None) -> PoolProgress:
     stored = Progress.objects.filter(pool=pool.pool_id, frame_revision=given_revision).exclude(frame="")
     text = stored.values_list("frame", flat=True).first() if given_revision else json_text(Frame())
-    frame = Frame(**orjson.loads(text)) if text else Frame.of(pool.pool_id)
+    frame = Frame(**orjson.loads(text)) if text else frame_of(pool.pool_id)
     if claim_at:
         sweeps.drop_unused(pool.pool_id, claim_at)
     plans = fresh_plans(pool.pool_id, pool.target, frame, pool.since)

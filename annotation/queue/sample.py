@@ -14,8 +14,9 @@ from annotation.labels.pools import instant_of
 from annotation.models import Gold, Pick, Pool, Sweep
 from annotation.queue import chances
 from annotation.queue.chances import Picked
+from annotation.queue.frames import frame_of
 from annotation.queue.freshness import HEAVY_SHARE
-from annotation.queue.parts import Flags, Floats, Frame, Ints, week_of
+from annotation.queue.parts import Flags, Floats, Frame, Ints
 from annotation.queue.population import Population, population_of
 
 
@@ -49,6 +50,8 @@ class Sample:
     skipped_later: list[Picked]
     # When each labelled item of the gold set was first labelled, in microseconds, and whether it is given.
     labels: dict[int, tuple[int, bool]]
+    # The import that brought each given item, or 0.
+    given_by: dict[int, int]
 
     @classmethod
     def of(cls, pool: Pool, earlier: "Sample | None" = None) -> "Sample":
@@ -62,9 +65,11 @@ class Sample:
         picks = [Picked._make((*row, sweeps[sweep])) for *row, sweep in columns if sweep in sweeps]
         end = max((at + 1 for at, pick in enumerate(picks) if pick.state == Pick.State.ANSWERED), default=0)
         gold = Gold.objects.filter(pool=pool, is_sampled=True, voters__gt=0)
-        labels = {item: (at, bool(last)) for item, at, last in gold.values_list("item", "labelled_at", "last_item")}
+        found = list(gold.values_list("item", "labelled_at", "last_item", "given_by"))
+        labels = {item: (at, bool(last)) for item, at, last, _ in found}
+        given_by = {item: origin for item, _, last, origin in found if last}
         skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
-        return cls(pool, population, Frame.of(pool.id), picks[:end], skipped, labels)
+        return cls(pool, population, frame_of(pool.id), picks[:end], skipped, labels, given_by)
 
     def _holds_for(self, pool: Pool, population: Population) -> bool:
         return self.pool.label_revision == pool.label_revision and self.population.lineage is population.lineage
@@ -72,9 +77,9 @@ class Sample:
     def _extended(self, pool: Pool, population: Population) -> "Sample":
         """No sweep has covered what came since."""
         sample = replace(self, pool=pool, population=population)
-        newer = population.entries.at(slice(len(self._cells), None))
+        newer = population.entries.at(slice(len(self._by_queue), None))
         sample.gold = self.gold
-        sample._cells = np.concatenate([self._cells, self.frame.cells_of(newer)])
+        sample._cells = list(map(np.concatenate, zip(self._cells, self.frame.places_of(newer), strict=True)))
         sample._by_queue = np.concatenate([self._by_queue, np.zeros(len(newer.id))])
         return sample
 
@@ -108,12 +113,6 @@ class Sample:
 
     def contents(self, items: Ints) -> Ints:
         return np.append(self.population.contents, -1)[self.population.places(items)]
-
-    def strata(self, items: Ints) -> Ints:
-        """One for each week of each cohort of given labels, and -1 beyond any label's reach."""
-        weeks = week_of(self.population.entries.first_at)
-        strata = (weeks - weeks.min(initial=0)) * (len(self.frame.last_items) + 1) + self._cohorts + 1
-        return np.append(np.where(self._content_chances > 0, strata, -1), -1)[self.population.places(items)]
 
     @cached_property
     def _rows(self) -> list[Sampled]:
@@ -166,21 +165,20 @@ class Sample:
         return flags[:-1]
 
     @cached_property
-    def _is_given(self) -> Flags:
-        return self._flags([item for item, (_, is_given) in self.labels.items() if is_given])
+    def _samples(self) -> Ints:
+        """For each entry, the sample of given labels that it is in, or -1."""
+        samples = np.full(len(self.population.contents) + 1, -1)
+        items, imports = np.array(list(self.given_by.items()), dtype=np.int64).reshape(-1, 2).T
+        samples[self.population.places(items)] = self.frame.samples_of(imports)
+        return samples[:-1]
 
     @cached_property
     def _is_in(self) -> Flags:
-        return self._is_given | self._flags([pick.item for pick in [*self.reached, *self.skipped_later]])
+        return (self._samples >= 0) | self._flags([pick.item for pick in [*self.reached, *self.skipped_later]])
 
     @cached_property
-    def _cells(self) -> Ints:
-        return self.frame.cells_of(self.population.entries)
-
-    @cached_property
-    def _cohorts(self) -> Ints:
-        entries = self.population.entries
-        return np.where(self._cells >= 0, self.frame.cohorts_of(entries.item, entries.first_at), -1)
+    def _cells(self) -> list[Ints]:
+        return self.frame.places_of(self.population.entries)
 
     @cached_property
     def _by_queue(self) -> Floats:
@@ -205,12 +203,16 @@ class Sample:
     @cached_property
     def _item_chances(self) -> Floats:
         """Given labels are one sample of their whole cohort here, so that a plain import has equal chances."""
-        drawn = chances.either(self._by_queue, chances.by_share(self._cohorts, self._is_given))
+        cohorts = [
+            np.append(np.array(cells) % self.frame.cohorts, -1)[places]
+            for cells, places in zip(self.frame.cells, self._cells, strict=True)
+        ]
+        drawn = chances.either(self._by_queue, chances.by_given(cohorts, self._samples))
         return np.where(self._is_heavy & (self._by_queue > 0), 1.0, drawn)
 
     @cached_property
     def _content_chances(self) -> Floats:
-        drawn = chances.either(self._by_queue, chances.by_share(self._cells, self._is_given))
+        drawn = chances.either(self._by_queue, chances.by_given(self._cells, self._samples))
         twins = self.population.twins
         of_contents = chances.of_any(twins, drawn, len(twins))
         heavy = twins[self._is_heavy]

@@ -16,7 +16,7 @@ from annotation.queue.asks import ask, ask_for_new_cases, has_new_cases
 from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of, set_target
 from annotation.queue.sample import Sample
 from eirel.models import AuditEvent, User
-from judges.models import Item
+from judges.models import Call, Item
 from tests.rig.ledger import gold_set, label, number_of, subject, traffic, truth, work
 from tests.rig.sampling import SITUATIONS, stated_share
 
@@ -192,7 +192,36 @@ def test_a_second_import_is_a_cohort_of_its_own():
     assert sample().chances(pks())[-1] == 0
     label("first", truth(10), start=100)
     assert list(sample().chances(pks())) == [0.5] * 100 + [0.1] * 100
-    assert len(set(sample().strata(pks()))) == 2
+
+
+def import_labels(command, path, numbers):
+    path.write_text("item_id,label\n" + "".join(f"default-{number},correct\n" for number in numbers))
+    command("import_labels", str(path))
+
+
+@pytest.mark.parametrize("other", [{"at": weeks_ago(9)}, {"candidates": ["rival"] * 500}], ids=["week", "candidate"])
+def test_each_import_is_a_sample_of_what_it_touches(command, tmp_path, other):
+    traffic(truth(500))
+    traffic(truth(500), start=500, **other)
+    import_labels(command, tmp_path / "first.csv", range(125))
+    import_labels(command, tmp_path / "second.csv", range(500, 515))
+    assert list(sample().chances(pks())) == pytest.approx([0.25] * 500 + [0.03] * 500)
+    assert {row.chance for row in sample().labelled} == {0.25, 0.03}
+    import_labels(command, tmp_path / "rest.csv", range(1000))
+    assert set(sample().chances(pks())) == {1}
+
+
+@pytest.mark.parametrize("labelled", [0, 1], ids=["the older", "the newer"])
+@pytest.mark.parametrize("by_file", [True, False], ids=["two files", "two days"])
+def test_a_stretch_that_a_random_sample_could_not_have_missed_is_beyond_reach(command, tmp_path, labelled, by_file):
+    monday = weeks_ago(10) - timedelta(days=weeks_ago(10).weekday())
+    for half in range(2):
+        traffic(truth(300), start=300 * half, at=None if by_file else monday + timedelta(days=half))
+        if by_file:
+            Call.objects.filter(origin=None).update(origin_id=100 + half)
+    import_labels(command, tmp_path / "labels.csv", range(300 * labelled, 300 * labelled + 60))
+    assert [set(half) for half in sample().chances(pks()).reshape(2, -1)] == [{0.2}, {0}][:: 1 - 2 * labelled]
+    assert {number // 300 for number in work(right, people=["(unnamed)"])} == {1 - labelled}
 
 
 def test_a_much_called_item_is_picked_and_no_other_label_stands_for_it():
