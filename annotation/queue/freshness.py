@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.floors import Floors
 from annotation.labels.pools import DRAWS, micros
 from annotation.models import Sweep
+from annotation.queue.copies import copies_among
 from annotation.queue.parts import WEEK, Entries, Flags, Frame, Part, start_of, week_of
 from annotation.queue.sweeps import Plan, Planned, lowest_keys, plan_stretch, with_thresholds
 from eirel.db.sql import query
@@ -83,6 +84,7 @@ def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict
         oldest = entries.id[is_thin].min()
         part = Part(after_entry=max((last for last in horizons if last < oldest), default=0), outside=frame)
         left = is_left & part.holds(entries)
+        left &= ~np.isin(entries.item, list(copies_among(pool_id, entries.item[left].tolist())))
         count = max(math.ceil(share * target), min(FEWEST_FRESH, target))
         picks = with_thresholds(list(zip(entries.item[left].tolist(), keys[left].tolist(), strict=True)), count, end)
         plans.append(Plan(Sweep.Kind.FRESH, picks, part))

@@ -207,7 +207,10 @@ class Sample:
             np.append(np.array(cells) % self.frame.cohorts, -1)[places]
             for cells, places in zip(self.frame.cells, self._cells, strict=True)
         ]
-        drawn = chances.either(self._by_queue, chances.by_given(cohorts, self._samples))
+        # The queue picks a content once, under whichever of its ids comes first.
+        twins = self.population.twins
+        by_queue = chances.of_any(twins, self._by_queue, len(twins))[twins]
+        drawn = chances.either(by_queue, chances.by_given(cohorts, self._samples))
         return np.where(self._is_heavy & (self._by_queue > 0), 1.0, drawn)
 
     @cached_property

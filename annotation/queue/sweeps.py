@@ -16,12 +16,14 @@ from django.utils import timezone
 from annotation.labels.pools import DRAWS
 from annotation.labels.tally import admit_found, last_pick, lock_items
 from annotation.models import Pick, Sweep
+from annotation.queue.copies import copies_among
 from annotation.queue.parts import ENTRY_COLUMNS, Part
 from eirel.db.sql import chunks, insert, query, slots, sql_time
 
 # Certification needs 20, and skips and abstentions take some.
 CASES_TO_SPREAD_OVER = 30
 MOST_KEYS_FOR_CASES = 2048
+MOST_KEYS_FOR_CONTENTS = 10_000
 # A stretch of time with fewer entries is sorted. In a larger one, a walk by key soon meets enough of them.
 MOST_SORTED = 2000
 # Picks of these kinds are wanted only while the label target is.
@@ -83,11 +85,35 @@ def plan_next(pool_id: int, count: int) -> Plan:
         f"AND (last_entry, last_call) = ({HORIZON}) AND (SELECT given_revision FROM annotation_pool WHERE id = %s) = 0",
         [pool_id] * 2,
     )
-    sql = f"SELECT item_id, draw FROM annotation_entry entry WHERE pool_id = %s AND draw >= %s AND NOT {IS_TAKEN}"
+    source = "annotation_entry entry WHERE pool_id = %s AND draw >= %s"
     for start in (*(min(DRAWS - 1, int(threshold * DRAWS)) for (threshold,) in resumed if threshold), 0):
-        if len(rows := query(f"{sql} ORDER BY draw LIMIT {count + 1}", [pool_id, start])) > count:
+        if len(picks := _walk(pool_id, source, [pool_id, start], count)) == count:
             break
-    return Plan(Sweep.Kind.TARGET, with_thresholds([(item, draw / DRAWS) for item, draw in rows], count))
+    # The target counts items, so copies are offered once nothing else is left.
+    return Plan(Sweep.Kind.TARGET, picks or _walk(pool_id, source, [pool_id, 0], count, with_copies=True))
+
+
+def _walk(
+    pool_id: int,
+    source: str,
+    values: list[Any],
+    count: int,
+    planned: Collection[int] = (),
+    *,
+    with_copies: bool = False,
+) -> list[Planned]:
+    size = count + len(planned) + 1
+    while True:
+        rows = query(
+            f"SELECT item_id, draw FROM {source} AND draw >= 0 AND NOT {IS_TAKEN} ORDER BY draw LIMIT {size + 1}",
+            values,
+        )
+        end = rows.pop()[1] / DRAWS if len(rows) > size else 1.0
+        left_out = {*planned, *(() if with_copies else copies_among(pool_id, [*planned, *(item for item, _ in rows)]))}
+        keys = [(item, draw / DRAWS) for item, draw in rows if item not in left_out]
+        if len(keys) > count or end == 1 or size > MOST_KEYS_FOR_CONTENTS:
+            return with_thresholds(keys, count, end)
+        size *= 4
 
 
 def plan_stretch(pool_id: int, count: int, part: Part, planned: Collection[int]) -> Plan:
@@ -98,13 +124,7 @@ def plan_stretch(pool_id: int, count: int, part: Part, planned: Collection[int])
     source = f"(SELECT * {by_time} LIMIT {MOST_SORTED + 1}) entry WHERE TRUE"
     if query(f"SELECT 1 {by_time} LIMIT 1 OFFSET {MOST_SORTED}", values):
         source = f"annotation_entry entry {by_index('entry_by_draw')} WHERE {stretch}"
-    rows = query(
-        f"SELECT item_id, draw FROM {source} AND draw >= 0 AND NOT {IS_TAKEN} "
-        f"ORDER BY draw LIMIT {count + len(planned) + 1}",
-        values,
-    )
-    keys = [(item, draw / DRAWS) for item, draw in rows if item not in planned]
-    return Plan(Sweep.Kind.FRESH, with_thresholds(keys, count), part)
+    return Plan(Sweep.Kind.FRESH, _walk(pool_id, source, values, count, planned), part)
 
 
 def plan_cases(pool_id: int, count: int) -> Plan:
@@ -127,6 +147,8 @@ def plan_cases(pool_id: int, count: int) -> Plan:
         reached, end = reached[:CASES_TO_SPREAD_OVER], reached[CASES_TO_SPREAD_OVER][0][1]
     firsts = [(first[0], first[1], others[0][1] if others else end) for first, *others in reached]
     keys = [(item, key) for (item, key, is_taken), *_ in reached if not is_taken]
+    copies = copies_among(pool_id, [item for item, _ in keys])
+    keys = [(item, key) for item, key in keys if item not in copies]
     return Plan(Sweep.Kind.CASES, with_thresholds(keys, count, end), Part(firsts=firsts))
 
 

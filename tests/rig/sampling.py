@@ -50,6 +50,13 @@ def old_items_that_are_called_again():
     return range(40)
 
 
+def texts_that_come_under_many_ids():
+    texts = [number // 5 if number < 150 else number for number in range(300)]
+    add(300, cases=texts, answers=texts)
+    answer()
+    return range(150, 300)
+
+
 def skipped_items():
     add(300)
     answer(skips=lambda number: number % 4 == 0)
@@ -82,6 +89,7 @@ SITUATIONS = {
         stopping_while_spreading_over_cases,
         traffic_that_grows_between_labels,
         old_items_that_are_called_again,
+        texts_that_come_under_many_ids,
         skipped_items,
         an_import_and_then_the_queue,
         two_asks_after_random_labels,

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.labels.pools import pool_id
 from annotation.models import Pool
-from annotation.queue import leases, population, sweeps
+from annotation.queue import copies, leases, population, sweeps
 from annotation.queue.asks import ask, ask_for_new_cases, has_new_cases
 from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of, set_target
 from annotation.queue.sample import Sample
@@ -57,7 +57,7 @@ def test_the_queue_stops_at_the_target_and_every_item_had_the_same_chance():
     assert (len(found.labelled), found.missing, progress_of()[0].is_open) == (50, [], False)
     (chance,) = set(found.chances(pks()))
     assert 0.03 < chance < 0.07
-    assert {row.chance for row in found.labelled} == {chance}
+    assert [row.chance for row in found.labelled] == pytest.approx([chance] * 50)
 
 
 def test_a_pool_that_is_labelled_whole_is_a_census():
@@ -239,6 +239,19 @@ def test_ids_with_one_content_share_their_chance():
     found = sample()
     assert len(set(found.contents(pks()))) == 91
     assert found.chances(pks())[[0, 90, 99]] == pytest.approx([0.1, 1 - 0.9**10, 1 - 0.9**10])
+
+
+@pytest.mark.parametrize("most_read", [0, 2000])
+def test_a_content_is_offered_once_whatever_its_ids(monkeypatch, most_read):
+    monkeypatch.setattr(copies, "MOST_READ", most_read)
+    texts = [max(0, number - 899) for number in range(1000)]
+    traffic(truth(1000), cases=texts, answers=texts, at=weeks_ago(8))
+    traffic(truth(1000), start=1000, cases=texts, answers=texts, at=weeks_ago(7))
+    first = {texts[number % 1000] for number in set(work(right))}
+    assert len(first) == len(sample().labelled) == 50
+    traffic(truth(1000), start=2000, cases=texts, answers=texts)
+    assert not first & {texts[number % 1000] for number in work(right)}
+    assert sample().chances(pks()).min() > 0
 
 
 @pytest.mark.parametrize(
