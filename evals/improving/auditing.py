@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import orjson
-from django.db.models import Exists, Max, Min, OuterRef
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 
 from eirel.db.sql import atomically, take_turns
 from eirel.values.formats import counted
@@ -73,7 +73,7 @@ class _Audit:
         rows = list(unread.values_list("id", "item__digest", "call__candidate", *repeats)[:VERDICTS_AT_A_TIME])
         seen = {pk: Seen(pk, digest, []) for pk, digest, *_ in rows}
         # A verdict on a file's row has no call of its own, and covers each call of its item.
-        covering = traffic.filter(call=None, item__digest__in={row[1] for row in rows if row[2] is None})
+        covering = traffic.filter(call=None, item__in=_holding({row[1] for row in rows if row[2] is None}))
         firsts = covering.values_list("item__digest", "item__calls__candidate").annotate(first=Min("id"))
         for _, candidate, pk in firsts.order_by("item__calls__candidate"):
             if candidate and pk in seen:
@@ -88,8 +88,12 @@ class _Audit:
     def _audits(self, digests: set[str]) -> dict[str, bool]:
         """For each audited content, whether the dear judge gave it another class. A reused copy shares its audit."""
         scale, found = scale_of(self.subject.metric), {}
-        fresh = self.subject.verdicts.filter(item__digest__in=digests, is_reused=False, is_evidence=True, swapped=False)
-        for digest, label, detail in fresh.order_by("-id").values_list("item__digest", "label", "detail"):
+        fresh = self.subject.verdicts.filter(
+            item__in=_holding(digests), is_reused=False, is_evidence=True, swapped=False
+        )
+        for _, digest, label, detail in sorted(
+            fresh.values_list("id", "item__digest", "label", "detail"), reverse=True
+        ):
             if first_label := orjson.loads(detail or "{}").get(AUDITED_LABEL):
                 found[digest] = class_of(scale, first_label) != class_of(scale, label)
         return found
@@ -141,6 +145,11 @@ class _Audit:
         logger.warning("%s", detail)
         registry.announce(self.subject, Kind.CASCADE_OFF, detail)
         _start_afresh(version, self.subject)
+
+
+def _holding(digests: set[str]) -> QuerySet[Item]:
+    """As a subquery. Given a join, SQLite reads all of the subject's verdicts."""
+    return Item.objects.filter(digest__in=digests)
 
 
 def _start_afresh(version: JudgeVersion, failed: Subject) -> None:

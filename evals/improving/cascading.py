@@ -173,7 +173,7 @@ def _make(subject: Subject, asker: Asker, actor: str, result: Cascaded) -> Judge
 
 
 def _latest_distinct(subject_id: str, most: int) -> list[int]:
-    """The items of its latest traffic, one for each content."""
+    """The items that it judged last, one for each content."""
     verdicts = Verdict.objects.filter(subject=subject_id, is_evidence=True, swapped=False, item__content__isnull=False)
     by_digest: dict[str, int] = {}
     for digest, item in verdicts.order_by("-id").values_list("item__digest", "item").iterator():

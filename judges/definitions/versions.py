@@ -25,8 +25,8 @@ AUDIT_SHARE = 0.02
 # An answer that has fooled the cheap judge must not get through this gate unread.
 NEVER_SETTLED = "instruction_safety"
 CASCADE_WARNING = (
-    "The audit tests all the traffic, and each candidate that calls name. One unnamed candidate among hundreds can "
-    "fool the first judge and escape it. Where verdicts pay, send `candidate` with every call."
+    "The audit tests all the traffic, and each named candidate. One unnamed candidate among hundreds can fool the "
+    "first judge and escape it. Where verdicts pay rewards, name the candidate in every call."
 )
 
 
