@@ -55,7 +55,7 @@ def _simulations(folder: Path, nq301: Path) -> dict[str, tuple[Callable[[Generat
         "biased_judge": (arrays.biased_judge, 2000),
         "repeated_looks": (arrays.repeated_looks, 400),
         "ordinary_use": (product.ordinary_use, 100),
-        "asked_comparisons": (product.asked_comparisons, 60),
+        "asked_comparisons": (product.asked_comparisons, 40),
         **({"nq301": (lambda _, runs: product.nq301(nq301, runs), 100)} if nq301.is_dir() else {}),
     }
 
