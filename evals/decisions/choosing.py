@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from eirel.terminal.tables import table
 from eirel.values.problems import Invalid, NotFound
 from evals.decisions.mirrors import ON_TRAFFIC
+from judges.definitions.choices import behind_subjects_in_use
 from judges.definitions.scales import OUTCOME
 from judges.models import Call, Subject, Verdict
 
@@ -20,7 +21,7 @@ def subjects_with_traffic() -> QuerySet[Subject]:
 
 
 def choose_subject(named: str, metric: str, segment: str) -> Subject:
-    """`named` is a subject's id, or else a judge or a model."""
+    """`named` is a subject's id, or else a judge or a model. Of a named judge's versions, it takes the one in use."""
     everyone = list(subjects_with_traffic())
     if not everyone:
         raise NotFound("No judge has given a verdict yet. Call a judge, or run judge or import_verdicts.")
@@ -31,6 +32,9 @@ def choose_subject(named: str, metric: str, segment: str) -> Subject:
         and metric in {"", subject.metric}
         and segment in {"", subject.segment}
     ]
+    if named and len({(each.judge_id, each.metric, each.segment) for each in matches}) == 1:
+        in_use = behind_subjects_in_use(matches)
+        matches = [each for each in matches if each.id in in_use] or matches
     if len(matches) == 1:
         return matches[0]
     listed = matches or everyone

@@ -163,3 +163,9 @@ def test_several_subjects_are_listed(db):
     status, message = versus("old", "new")
     assert (status, systems.subject in message, rival in message) == (2, True, True)
     assert versus("old", "new", "--subject", rival)[0] == versus("old", "new", "--subject", "rival")[0] == 3
+
+
+def test_a_judges_name_means_its_version_in_use(db):
+    changed(30, 5)
+    newer = ledger.traffic(["correct"] * 60, ledger.subject(model="m2"), calls=[0] * 60)
+    assert json.loads(versus("old", "new", "--subject=outside", "--json")[1])["subject"]["id"] == newer
