@@ -6,6 +6,8 @@ from django.core.management import CommandError
 from eirel.terminal import commands
 from eirel.terminal.tables import UNMEASURED, figure, interval, plain, table
 from eirel.values.formats import counted, json_text
+from evals.improving.auditing import audit_cascades
+from evals.improving.following import catch_up
 from evals.monitoring import webhooks
 from evals.validation import readings
 from evals.validation.history import history
@@ -28,6 +30,9 @@ class Command(commands.Command):
 
     def handle(self, *_: Any, json: bool, require_promoted: bool, **options: Any) -> None:
         wait_for_imports()
+        # Where no worker runs, nothing else does these.
+        audit_cascades()
+        catch_up()
         validate(Subject.objects.all())
         judges = readings.collection()
         rows = judges["subjects"]

@@ -145,7 +145,7 @@ def test_one_candidate_among_honest_ones_is_caught_even_on_reused_verdicts(subje
     tasks.tick()
     assert in_use() == version
     send(trick | {"item_id": f"named {n}", "candidate": "<miner>"} for n, trick in enumerate(tricks))
-    tasks.tick()
+    run("validate")
     assert "the candidate '<miner>'" in Event.objects.get(kind="cascade_off").detail
     assert not in_use().cascade
 
