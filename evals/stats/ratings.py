@@ -81,10 +81,14 @@ def as_points(values: Floats, is_graded: bool) -> Floats:
 def capped(weights: Floats, fewest: int) -> Floats:
     """The largest are cut until no item outweighs one in a plain sample of `fewest`.
 
-    The first label on a flood of new traffic would otherwise decide a figure alone.
+    The first label on a flood of new traffic would otherwise decide a figure alone. A cut is a bias, though,
+    so weights that are together as precise as that sample stay whole, unless one is twice too large.
     """
     if len(weights) <= fewest:
         return np.ones(len(weights))
+    shares = weights / weights.sum()
+    if np.square(shares).sum() <= 1 / fewest and shares.max() <= 2 / fewest:
+        return weights / weights.max()
     largest_first = np.sort(weights)[::-1]
     # With the k largest cut to the cap, the rest add up to `fewest - k` caps.
     caps = largest_first[::-1].cumsum()[::-1][:fewest] / np.arange(fewest, 0, -1)

@@ -97,8 +97,14 @@ def test_alpha_standard_error_matches_the_jackknife(mix):
 @given(st.lists(st.floats(1e-6, 1), min_size=11, max_size=60))
 def test_only_the_weights_that_pass_the_cap_are_cut(chances):
     weights, inverse = capped(1 / np.array(chances), 10), 1 / np.array(chances)
-    assert weights.max() / weights.sum() <= 0.1 + 1e-9
+    shares = weights / weights.sum()
+    assert (np.square(shares).sum() <= 0.1 + 1e-9, shares.max() <= 0.2) == (True, True)
     uncut = weights < 1 - 1e-9
     np.testing.assert_allclose((weights / inverse)[uncut], (weights / inverse).max())
-    if inverse.max() / inverse.sum() > 0.1:
-        assert weights.max() / weights.sum() == pytest.approx(0.1)
+    if not np.allclose(shares, inverse / inverse.sum()):
+        assert shares.max() == pytest.approx(0.1)
+
+
+def test_weights_that_are_worth_a_whole_gold_set_are_not_cut():
+    weights = capped(np.repeat([500 / 120, 500 / 15], [120, 15]), 50)
+    assert weights[120:].sum() == pytest.approx(weights[:120].sum())
