@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db.models import Case, Exists, F, Max, OuterRef, Value, When
+from pydantic import BeforeValidator
 
 from annotation.labels.pools import pool_id
 from annotation.labels.tally import Place, refresh_gold
@@ -51,9 +52,13 @@ class NewLabel:
     is_offered: bool = False
 
 
+def _as_text(label: Any) -> Any:
+    return str(label).lower() if isinstance(label, int | float) else label
+
+
 class SubmittedLabel(Input):
     req_id: RequiredWord
-    label: RequiredWord
+    label: Annotated[RequiredWord, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
     metric: Word = ""
     note: Note = ""
     annotator: Word = ""

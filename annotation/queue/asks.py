@@ -9,14 +9,13 @@ from django.utils import timezone
 from annotation.models import Gold, Pick, Pool, Progress, Sweep
 from annotation.queue import sweeps
 from annotation.queue.chances import packed_weights
-from annotation.queue.parts import Flags, Floats, Ints, Part
+from annotation.queue.parts import NOWHERE, Flags, Floats, Ints, Part
 from annotation.queue.population import Population, case_code, population_of
 from annotation.queue.progress import progress_of, update_progress
 from eirel.db.sql import atomically, sql_time, take_turns
 
 # An ask that gives a weight to this share of the calls is a sample of the whole pool.
 WHOLE_SHARE = 0.95
-NOTHING = Part(start=0, end=0)
 
 
 def ask(pool: Pool, items: Ints, weights: Floats, count: int) -> int:
@@ -78,7 +77,7 @@ def _ask(pool: Pool, population: Population, weights: Floats, count: int) -> int
     picks = sweeps.with_thresholds(lowest, count, end=1 / weights[is_asked].min())
     is_whole = population.calls[is_asked[population.twins]].sum() >= WHOLE_SHARE * population.calls.sum()
     packed = packed_weights(items[is_asked], weights[is_asked])
-    sweeps.store(pool.id, sweeps.Plan(Sweep.Kind.ASK, picks, Part() if is_whole else NOTHING, packed))
+    sweeps.store(pool.id, sweeps.Plan(Sweep.Kind.ASK, picks, Part() if is_whole else NOWHERE, packed))
     return len(picks)
 
 

@@ -5,13 +5,15 @@ from collections.abc import Collection
 
 import numpy as np
 from django.conf import settings
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation.floors import Floors
 from annotation.labels.pools import DRAWS, micros
-from annotation.models import Sweep
+from annotation.labels.skips import imported_skips
+from annotation.models import Gold, Pick, Sweep
 from annotation.queue.copies import copies_among
-from annotation.queue.parts import WEEK, Entries, Flags, Frame, Part, start_of, week_of
+from annotation.queue.parts import NOWHERE, WEEK, Entries, Flags, Frame, Part, start_of, week_of
 from annotation.queue.sweeps import Plan, Planned, lowest_keys, plan_stretch, with_thresholds
 from eirel.db.sql import query
 
@@ -35,6 +37,9 @@ def this_week() -> int:
 
 def fresh_plans(pool_id: int, target: int, frame: Frame, since: int | None) -> list[Plan]:
     plans, planned = _outgrown(pool_id, target, frame)
+    plans.append(skipped := _skipped_in_files(pool_id, planned))
+    # Their times are unknown here, so they count towards no week.
+    planned |= {pick.item: -1 for pick in skipped.picks}
     stretches = [(Part(since), Floors.judge_validation_min_n)] if since is not None else []
     for week in range(this_week(), this_week() - RECENT_WEEKS, -1):
         stretches.append((Part(start_of(week), start_of(week) + WEEK), settings.FRESH_LABELS_PER_WEEK))
@@ -46,6 +51,17 @@ def fresh_plans(pool_id: int, target: int, frame: Frame, since: int | None) -> l
             plans.append(plan)
             planned |= dict.fromkeys((pick.item for pick in plan.picks), start)
     return [plan for plan in plans if plan.picks]
+
+
+def _skipped_in_files(pool_id: int, planned: Collection[int]) -> Plan:
+    """They go to another person, as the queue's own skips do. Their chances are those of their imports."""
+    here = {"item": OuterRef("item"), "pool": pool_id}
+    is_labelled = Exists(Gold.objects.filter(**here, is_sampled=True, voters__gt=0))
+    left = imported_skips(pool_id).filter(
+        ~Exists(Pick.objects.filter(**here)), ~is_labelled, item__content__isnull=False
+    )
+    items = set(left.values_list("item", flat=True)).difference(planned)
+    return Plan(Sweep.Kind.FRESH, [Planned(item) for item in sorted(items)], NOWHERE)
 
 
 def _count(pool_id: int, start: int, end: int, most: int, *, admitted_only: bool) -> int:

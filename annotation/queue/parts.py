@@ -78,7 +78,7 @@ class Frame:
         return (len(self.last_items) + 1) * (len(self.cuts) + 1)
 
     def samples_of(self, imports: Ints) -> Ints:
-        return np.searchsorted(self.imports, imports)
+        return np.minimum(np.searchsorted(self.imports, imports), len(self.imports) - 1)
 
     def cells_of(self, items: Ints, first_at: Ints) -> Ints:
         """A cell is a week of a cohort. The cohort is its remainder by `cohorts`."""
@@ -126,6 +126,9 @@ class Part:
         if self.end is not None:
             held &= entries.first_at < self.end
         return held & ~self.outside.holds(entries) if self.outside.cells else held
+
+
+NOWHERE = Part(start=0, end=0)
 
 
 def positions(rising: Ints, wanted: Ints) -> Ints:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotation.labels.gold import GoldSet
 from annotation.labels.pools import instant_of
+from annotation.labels.skips import imported_skips
 from annotation.models import Gold, Pick, Pool, Sweep
 from annotation.queue import chances
 from annotation.queue.chances import Picked
@@ -52,6 +53,8 @@ class Sample:
     labels: dict[int, tuple[int, bool]]
     # The import that brought each given item, or 0.
     given_by: dict[int, int]
+    # The case and time of each item that an import says was skipped. They are in `given_by` too.
+    given_skips: dict[int, tuple[str, datetime]]
 
     @classmethod
     def of(cls, pool: Pool, earlier: "Sample | None" = None) -> "Sample":
@@ -68,8 +71,11 @@ class Sample:
         found = list(gold.values_list("item", "labelled_at", "last_item", "given_by"))
         labels = {item: (at, bool(last)) for item, at, last, _ in found}
         given_by = {item: origin for item, _, last, origin in found if last}
+        skips = list(imported_skips(pool.id).values_list("item", "origin", "item__case", "at")) if given_by else []
+        given_by = {item: origin for item, origin, _, _ in skips} | given_by
+        given_skips = {item: (case, at) for item, _, case, at in skips}
         skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
-        return cls(pool, population, frame_of(pool.id), picks[:end], skipped, labels, given_by)
+        return cls(pool, population, frame_of(pool.id), picks[:end], skipped, labels, given_by, given_skips)
 
     def _holds_for(self, pool: Pool, population: Population) -> bool:
         return self.pool.label_revision == pool.label_revision and self.population.lineage is population.lineage
@@ -103,6 +109,7 @@ class Sample:
         """The item and case of each of `labelled` and `missing`, and whether it is labelled. It costs less."""
         gold = self.gold.by_item
         cases = {item: gold[item].case for item, (_, is_given) in self.labels.items() if is_given and item in gold}
+        cases |= {item: case for item, (case, _) in self.given_skips.items()}
         cases |= {pick.item: pick.case for pick in [*self.reached, *self.skipped_later]}
         places = self.population.places(np.array(list(cases))).tolist()
         return [(item, case, item in gold) for (item, case), at in zip(cases.items(), places, strict=True) if at >= 0]
@@ -119,7 +126,8 @@ class Sample:
         picks = {pick.item: pick for pick in [*self.reached, *self.skipped_later]}
         # A label can be stored or withdrawn between two of the reads.
         given = [item for item, (_, is_given) in self.labels.items() if is_given and item in self.gold.by_item]
-        times = {item: instant_of(self.labels[item][0]) for item in given}
+        times = {item: at for item, (_, at) in self.given_skips.items()}
+        times |= {item: instant_of(self.labels[item][0]) for item in given}
         times |= {item: pick.sweep.at for item, pick in picks.items()}
         items = np.array(sorted(times, key=times.__getitem__), dtype=np.int64)
         places = self.population.places(items)
@@ -141,7 +149,7 @@ class Sample:
                 Sampled(
                     item,
                     content,
-                    pick.case if pick else self.gold.by_item[item].case,
+                    pick.case if pick else self.gold.by_item[item].case if label else self.given_skips[item][0],
                     chance or least or 1.0,
                     content_chance or least or 1.0,
                     calls,
@@ -149,8 +157,8 @@ class Sample:
                     times[item],
                     instant_of(label[0]) if label else None,
                     instant_of(first_at),
-                    bool(pick and pick.state == Pick.State.SKIPPED),
-                    bool(label and label[1]),
+                    not label and (item in self.given_skips or bool(pick and pick.state == Pick.State.SKIPPED)),
+                    item in self.given_by,
                 )
             )
         return rows

@@ -28,8 +28,8 @@ def gold():
 def test_graded_gold_is_the_mean_and_needs_no_tie_break():
     declare("stars", "12345", False)
     judge(["3", "4.5"], subject("stars"))
-    label("first", ["2", "5.0"])
-    label("second", ["5"])
+    label("first", [2, "5.0"])
+    label("second", [5.0])
     assert (list(gold().values.values()), gold().overlap_values) == ([3.5, 5], [[2, 5]])
     assert (progress_of()[0].admitted, progress_of()[0].ties) == (2, 0)
 

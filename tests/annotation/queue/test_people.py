@@ -5,7 +5,7 @@ import random
 import pytest
 
 from annotation.labels.gold import GoldSet
-from annotation.labels.skips import unskip
+from annotation.labels.skips import counted_skips, unskip
 from annotation.models import Label, Pool, Skip
 from annotation.pages.standstill import Standstill, explain
 from annotation.queue.progress import progress_of
@@ -13,6 +13,7 @@ from annotation.queue.sample import Sample
 from eirel.accounts.tokens import issue_token
 from eirel.models import User
 from judges.definitions.declarations import declare
+from judges.definitions.scales import SKIPPED
 from tests.annotation.queue.routes import claim, claimed, release, submit
 from tests.rig.ledger import judge, label, name, number_of, subject, traffic, truth, work
 from tests.rig.service import API
@@ -144,3 +145,25 @@ def test_a_tie_is_counted_and_offered_past_the_target(people):
     assert list(map(number_of, claimed(people[0]))) == [0]
     submit(people[0], {name(0): "wrong"})
     assert (progress_of()[0].ties, len(GoldSet.of(Pool.objects.get()).admitted)) == (0, 60)
+
+
+def test_skips_in_a_file_belong_to_its_sample_and_go_to_another_person(command, tmp_path):
+    judge(truth(200))
+    rows = [f"{name(number)},first,{SKIPPED if number < 20 else 'correct'}\n" for number in range(100)]
+    (tmp_path / "labels.csv").write_text("item_id,annotator,label\n" + "".join(rows))
+    command("import_labels", str(tmp_path / "labels.csv"))
+    assert [(row.is_skipped, row.chance) for row in sample().missing] == [(True, 0.5)] * 20
+    assert sum(not is_labelled for _, _, is_labelled in sample().picked) == 20
+    assert work(lambda number: "correct", people=["first"]) == []
+    assert set(range(20)) <= set(work(lambda number: "correct", people=["second"]))
+    assert (sample().missing, [row.chance for row in sample().labelled]) == ([], [0.5] * 100)
+
+
+def test_only_what_counts_against_certainty_is_listed_for_export(people):
+    judge(truth(100), is_split=True)
+    skipped, passed, labelled, _ = claimed(people[0], 4)
+    skip(people[0], {"req_id": skipped, "note": "why"}, {"req_id": claimed(people[0], 1, "hard_cases")[0]})
+    submit(people[0], {labelled: "correct"})
+    assert [row[:3] for row in counted_skips()][-1] == (passed, "(passed over)", "")
+    assert (skipped, "person-0", "why") in [row[:3] for row in counted_skips()]
+    assert len(list(counted_skips())) == len(sample().missing)
