@@ -1,5 +1,7 @@
 """95% intervals from Jeffreys posteriors, which keep their coverage on few and skewed labels."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import betaincinv
 
@@ -10,6 +12,7 @@ from evals.stats.tables import Floats
 POSTERIOR_DRAWS = 4000
 SEED = 0
 MAX_CELLS = 200
+FAINT_PRIOR = 0.01
 
 
 def kappa_interval(ratings: Ratings) -> tuple[float, float] | None:
@@ -19,12 +22,14 @@ def kappa_interval(ratings: Ratings) -> tuple[float, float] | None:
         return None
     if ratings.case_count < MIN_INTERVAL_CASES:
         return -1.0, 1.0
-    moments, posterior = _few_cells(effective_table(ratings))
-    # Independent gammas are a Dirichlet draw up to scale, which κ ignores.
-    draws = np.random.default_rng(SEED).standard_gamma(posterior, (POSTERIOR_DRAWS, len(posterior)))
-    low, high = np.quantile(kappa_of(moments, draws), [TAIL, 1 - TAIL])
+    table = effective_table(ratings)
+    low, high = _central(table)
+    if ratings.is_graded:
+        # The prior guards the lower end against wide misses. A judge that only ever misses by a little makes
+        # none, and they would pull the upper end below its true κ.
+        high = max(high, _central(replace(table, prior=table.prior * FAINT_PRIOR))[1])
     # No draw reaches κ = 1, yet an interval must hold the figure printed beside it.
-    return min(float(low), value), max(float(high), value)
+    return min(low, value), max(high, value)
 
 
 def share_interval(hits: float, total: float) -> tuple[float, float] | None:
@@ -33,6 +38,14 @@ def share_interval(hits: float, total: float) -> tuple[float, float] | None:
         return None
     low, high = betaincinv(hits + 0.5, total - hits + 0.5, [TAIL, 1 - TAIL])
     return min(float(low), float(hits / total)), max(float(high), float(hits / total))
+
+
+def _central(table: Table) -> tuple[float, float]:
+    moments, posterior = _few_cells(table)
+    # Independent gammas are a Dirichlet draw up to scale, which κ ignores.
+    draws = np.random.default_rng(SEED).standard_gamma(posterior, (POSTERIOR_DRAWS, len(posterior)))
+    low, high = np.quantile(kappa_of(moments, draws), [TAIL, 1 - TAIL])
+    return float(low), float(high)
 
 
 def _few_cells(table: Table) -> tuple[Floats, Floats]:

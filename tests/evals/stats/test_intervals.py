@@ -52,3 +52,9 @@ def test_free_numbers_get_an_interval_of_the_right_width():
     ratings = BLURRED.ratings(np.random.default_rng(0), 0.6, 50_000)
     low, high = intervals.kappa_interval(ratings)
     assert high - low == pytest.approx(2 * 1.96 * kappa_standard_error(ratings), rel=0.08)
+
+
+def test_the_interval_covers_a_judge_that_only_ever_misses_by_a_little():
+    rng = np.random.default_rng(0)
+    found = [intervals.kappa_interval(BLURRED.ratings(rng, 0.96, 60)) for _ in range(100)]
+    assert sum(low <= 0.96 <= high for low, high in found) >= 93
