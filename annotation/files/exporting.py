@@ -15,7 +15,8 @@ def export(kind: str, file_format: str, actor: str) -> Iterator[str]:
     wait_for_imports()
     audit(actor, "exported", kind=kind)
     if kind == "items":
-        return render(items.export_items(as_table=file_format in {"csv", "tsv"}), items.COLUMNS, file_format)
+        rows = labels.with_skips(items.export_items(as_table=file_format in {"csv", "tsv"}))
+        return render(rows, items.COLUMNS, file_format)
     if kind == "labels":
         return render(labels.export_labels(), labels.COLUMNS, file_format)
     return render(verdicts.export_verdicts(), verdicts.COLUMNS, file_format)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from annotation.files.labels import LABELS
+from annotation.files.labels import LABELS, add_skips
 from eirel.files.lots import split_path
 from eirel.files.staging import Report, unreported
 from eirel.values.problems import Invalid
@@ -14,9 +14,11 @@ from judges.files.sources import ImportOptions, Source
 from judges.files.storing import Imported, import_source
 from judges.files.verdicts import VERDICTS
 
-EVERYTHING = Takes(items=True, kinds=(LABELS, VERDICTS))
+EVERYTHING = Takes(items=True, kinds=(LABELS, VERDICTS), store_skips=add_skips)
+ONLY_ITEMS = Takes(items=True, store_skips=add_skips)
+ONLY_LABELS = Takes(kinds=(LABELS,), store_skips=add_skips)
 
-__all__ = ["EVERYTHING", "ImportOptions", "Imported", "import_files"]
+__all__ = ["EVERYTHING", "ONLY_ITEMS", "ONLY_LABELS", "ImportOptions", "Imported", "import_files"]
 
 
 def import_files(

@@ -1,20 +1,20 @@
 """People's labels in files."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from django.db.models import F
 from pydantic import BeforeValidator
 
 from annotation.labels.labelling import EXPORTED_SOURCE, NewLabel, store_labels
-from annotation.labels.skips import store_skips
+from annotation.labels.skips import counted_skips, store_skips
 from annotation.models import Label, Skip, Source
 from eirel.files.cells import RequiredWord, RowAboutItem, Word
 from eirel.files.lots import column_name
 from eirel.files.paging import streamed
 from eirel.values.inputs import Note
 from eirel.values.problems import Invalid
-from judges.definitions.scales import SKIPPED
 from judges.files.metrics import MetricRow, metric_columns
 from judges.files.opinions import UNNAMED, OpinionKind, Storing
 from judges.models import Subject
@@ -58,18 +58,36 @@ def _stored_name(annotator: str) -> str:
 
 
 def _add_labels(rows: Sequence[LabelRow], storing: Storing) -> int:
-    labels, skips = [], []
+    labels = []
     for row in rows:
         item, origin = storing.items[row.item_id], storing.origin_pk
-        if row.label == SKIPPED:
-            at = row.at or storing.at
-            skips.append(Skip(item_id=item.pk, annotator=row.annotator, at=at, note=row.note, origin_id=origin))
-            continue
         metric, label = storing.declarations.read(row.metric or "", item.is_pair, row.label)
         labels.append(
             NewLabel(item.pk, metric, row.annotator, label, row.source, row.note, row.at, row.shown_first, origin)
         )
-    return store_labels(labels) + (store_skips(skips) if skips else 0)
+    return store_labels(labels)
+
+
+def add_skips(rows: Sequence[tuple[str, dict[str, Any]]], storing: Storing) -> int:
+    skips = [
+        Skip(
+            item_id=storing.items[req_id].pk,
+            annotator=row["annotator"],
+            at=row["at"] or storing.at,
+            note=row["note"],
+            origin_id=storing.origin_pk,
+        )
+        for req_id, row in rows
+    ]
+    return store_skips(skips)
+
+
+def with_skips(items: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """They go with the items, so that every row of a file of labels is a label."""
+    skips = defaultdict(list)
+    for req_id, annotator, note, at in counted_skips():
+        skips[req_id].append({"annotator": annotator, "at": at.isoformat(), "note": note})
+    return (row | {"skips": skips[row["item_id"]]} if row["item_id"] in skips else row for row in items)
 
 
 LABELS = OpinionKind("label", "annotator", LabelRow, (), _check, frozenset({"shown_first"}), _add_labels, _stored_name)

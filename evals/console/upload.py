@@ -9,8 +9,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 
-from annotation.files.importing import EVERYTHING
-from annotation.files.labels import LABELS
+from annotation.files.importing import EVERYTHING, ONLY_ITEMS, ONLY_LABELS
 from eirel.files.dates import ORDERS
 from eirel.files.lots import ABSENT, Lot, split_path
 from eirel.files.uploads import find_upload, forget_upload
@@ -25,8 +24,8 @@ from judges.files.verdicts import VERDICTS
 
 TAKES = {
     "": EVERYTHING,
-    "items": Takes(items=True),
-    "labels": Takes(kinds=(LABELS,)),
+    "items": ONLY_ITEMS,
+    "labels": ONLY_LABELS,
     "verdicts": Takes(kinds=(VERDICTS,)),
 }
 OWN_COLUMN = {"label": "One person's labels", "verdict": "One judge's verdicts"}

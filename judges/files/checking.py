@@ -41,6 +41,7 @@ class CheckedFile:
         self.cells = Cells(self.faults)
         self.reading = Reading({})
         self.items, self.calls = Shelf(database, "items"), Shelf(database, "calls")
+        self.skips = Shelf(database, "skips")
         self.opinions = Opinions(source, self.cells, database)
         self.rows = self.without_text = 0
         self.remarks: list[str] = []
@@ -49,9 +50,15 @@ class CheckedFile:
             each.column: each for each in source.maps if each.column and each.field != IGNORE
         }
         self.find_stored: Callable[[list[str]], dict[str, StoredItem]] = ledger.find_items
+        self._filled: set[str] = set()
         self._has_met_text = False
         self._unknown = Faults()
         database.execute("CREATE TABLE new (req_id TEXT PRIMARY KEY, place, segment, is_pair, digest) WITHOUT ROWID")
+
+    @property
+    def never_filled(self) -> set[str]:
+        """Known only of a tool's output."""
+        return self.reading.headings.keys() - self._filled
 
     def check(self, report: Report) -> None:
         try:
@@ -95,6 +102,8 @@ class CheckedFile:
         for path in list(self._unmet):
             if any(value is not ABSENT for value in lot.at(path)):
                 del self._unmet[path]
+        if self.source.tool:
+            self._filled.update(name for name, cells in lot.columns.items() if any(each is not None for each in cells))
         if lot.lines:
             columns = self._item_columns(lot)
             places = self._place_items(lot, columns) if self.reading.has_text else self._place_ids(lot, columns)
@@ -156,6 +165,9 @@ class CheckedFile:
             if item and (reason := clash(item, known[item.req_id].segment, known[item.req_id].digest)):
                 self.faults.add(line, reason)
         places = Places([item.req_id if item else "" for item in items], known)
+        if "skips" in columns and self.source.takes.store_skips:
+            listed = zip(places.ids, columns["skips"], strict=True)
+            self.skips.add((self.rows, (req_id, vars(skip))) for req_id, skips in listed for skip in skips or ())
         self._add_calls(places, rows, [bool(item and item.is_derived) for item in items])
         return places
 

@@ -8,11 +8,11 @@ from typing import Annotated, Any, NamedTuple, get_args
 import orjson
 from pydantic import BeforeValidator, Field, create_model
 
-from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, Word, listed, structure_in
+from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, RequiredWord, Word, listed, structure_in
 from eirel.files.lots import MAX_ROW_CHARACTERS
 from eirel.files.paging import in_lots, streamed
 from eirel.values.formats import json_text
-from eirel.values.inputs import Instant, Texts, storable
+from eirel.values.inputs import Instant, Note, Texts, storable
 from eirel.values.problems import Invalid
 from judges.definitions.content import CONTENT_FIELDS, ContentFields, content_of, default_case
 from judges.definitions.origins import Metadata
@@ -25,7 +25,7 @@ TEXT_FIELDS = [name for name, field in ContentFields.model_fields.items() if str
 COLUMNS = [
     *("item_id", "segment", "question", *ANSWER_COLUMNS),
     *(name for name in CONTENT_FIELDS if name not in {"question", "answers"}),
-    *("is_pair", "content_digest", "at", "candidate", "case", "metadata", "all_calls", "verbatim"),
+    *("is_pair", "content_digest", "at", "candidate", "case", "metadata", "all_calls", "verbatim", "skips"),
 ]
 # What Ragas, LangChain and ShareGPT call the speakers.
 ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant"}
@@ -127,6 +127,14 @@ class ExportedCall(CallRow):
     purpose: Annotated[Purpose, Lowered] = Purpose.IMPORT
 
 
+class ExportedSkip(FileRow):
+    TEXTS = frozenset({"note"})
+
+    annotator: RequiredWord
+    at: Instant | None = None
+    note: Note = ""
+
+
 class ItemRow(CallRow, _ContentCells):
     TEXTS = frozenset({*TEXT_FIELDS, *ANSWER_COLUMNS})
     NAMES = frozenset({"item_id", "segment", "candidate", "answers", "expected_claims", "must_not_claim"})
@@ -148,6 +156,8 @@ class ItemRow(CallRow, _ContentCells):
     is_pair: Annotated[bool, Lowered] | None = None
     content_digest: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
     all_calls: Annotated[list[ExportedCall], Listed] | None = None
+    # Without them, the labels that were given would pass for the whole sample.
+    skips: Annotated[list[ExportedSkip], Listed] | None = None
 
 
 class FileItem(NamedTuple):

@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eirel.files.lots import column_name, split_path
 from eirel.values.inputs import MAX_NAME_LENGTH, storable
@@ -13,7 +13,7 @@ from eirel.values.problems import Invalid
 from judges.files import names
 from judges.files.items import ANSWER_COLUMNS, ItemRow
 from judges.files.metrics import MetricRow
-from judges.files.opinions import OpinionKind
+from judges.files.opinions import OpinionKind, Storing
 
 IGNORE = "ignore"
 WIDE = re.compile(r"(label|verdict|confidence)(?:\.([^:]+))?:(.+)", re.IGNORECASE)
@@ -47,6 +47,8 @@ class Takes:
     kinds: tuple[OpinionKind, ...] = ()
     # Further columns, which the caller reads itself.
     extras: Collection[str] = ()
+    # Stores the skips that an export lists on its items, each with its item's id. Returns how many were news.
+    store_skips: Callable[[Sequence[tuple[str, dict[str, Any]]], Storing], int] | None = None
 
     @property
     def everything(self) -> bool:

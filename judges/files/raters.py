@@ -38,6 +38,8 @@ class Opinions:
         self.source, self.cells, self.faults = source, cells, cells.faults
         self.declarations = Declarations(source.options.scale, may_name=source.takes.everything)
         self.shelves = {kind.noun: Shelf(database, f"{kind.noun}s") for kind in source.takes.kinds}
+        # How many of the labels are skips.
+        self.skips = 0
         self.remarks: list[str] = []
         self._names: dict[str, dict[str, str]] = {noun: {} for noun in self.shelves}
         self._blanks: Counter[str] = Counter()
@@ -156,6 +158,7 @@ class Opinions:
         first_lines = dict(zip(reversed(said), map(line, reversed(rows)), strict=True))
         for key in dict.fromkeys(said):
             if key[2] == SKIPPED and kind.noun == "label":
+                self.skips += said.count(key)
                 continue
             self.declarations.note(*key, first_lines[key])
             if kind.noun == "verdict":

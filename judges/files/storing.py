@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import IntegrityError
 
@@ -12,6 +13,7 @@ from eirel.files.staging import Faults, Report, unreported
 from eirel.values.formats import counted
 from eirel.values.problems import Invalid
 from judges import ledger
+from judges.definitions.scales import SKIPPED
 from judges.files.calls import FileCall, add_calls
 from judges.files.checking import CheckedFile, checked_file
 from judges.files.items import FileItem
@@ -78,13 +80,17 @@ def import_source(source: Source, actor: str, report: Report = unreported, *, dr
 
 def summary_of(checked: CheckedFile) -> Imported:
     source, reading = checked.source, checked.reading
-    imported = Imported(source.path.name, source.tool.name if source.tool else "", reading.columns, checked.remarks)
+    # A tool's rows are ours, and have every column that any of its files could fill.
+    columns = [each for each in reading.columns if not source.tool or column_name(each[0]) not in checked.never_filled]
+    imported = Imported(source.path.name, source.tool.name if source.tool else "", columns, checked.remarks)
     if source.takes.items and (reading.has_text or checked.calls.total or not reading.raters):
         imported.added["item"] = checked.items.total
         imported.added["call"] = checked.calls.total if not reading.is_long else checked.items.total
     for noun, shelf in checked.opinions.shelves.items():
         if not source.takes.items or shelf.total:
-            imported.added[noun] = shelf.total
+            imported.added[noun] = shelf.total - checked.opinions.skips * (noun == "label")
+    if skips := checked.opinions.skips + checked.skips.total:
+        imported.added["skip"] = skips
     return imported
 
 
@@ -97,8 +103,8 @@ def store(checked: CheckedFile, actor: str, report: Report) -> Imported:
         faults.raise_any()
         tell_followers(Written(redeclared=declarations.widened))
         _Storer(checked, record, load, report).store(imported)
-        record.items, record.calls, record.labels, record.verdicts = (
-            imported.added[noun] for noun in ("item", "call", "label", "verdict")
+        record.items, record.calls, record.labels, record.verdicts, record.skips = (
+            imported.added[noun] for noun in ("item", "call", "label", "verdict", "skip")
         )
         for noun in imported.added.keys() - {"call"}:
             audit(actor, f"{noun}s_imported", added=imported.added[noun], file=record.file_name)
@@ -135,11 +141,22 @@ class _Storer:
                 items = ledger.find_items([row.item_id for row in given], lock=True)
                 if len(items) < len({row.item_id for row in given}):
                     raise Invalid("One of its items has just been removed. Run the import again.")
-                new = kind.store(given, Storing(items, checked.opinions.declarations, now(), record.pk))
-                added[kind.noun] += new
-                unchanged[kind.noun] += len(rows) - new
+                storing = Storing(items, checked.opinions.declarations, now(), record.pk)
+                said = [row for row in given if row.label != SKIPPED] if checked.opinions.skips else given
+                added[kind.noun] += (new := kind.store(said, storing))
+                unchanged[kind.noun] += len(said) - new
+                skipped = [row for row in given if row.label == SKIPPED] if len(said) < len(given) else []
+                self._store_skips([(row.item_id, row._asdict()) for row in skipped], storing, added)
                 self._advance(rows)
+        for rows in checked.skips.groups():
+            items = ledger.find_items([req_id for req_id, _ in rows], lock=True)
+            self._store_skips(rows, Storing(items, checked.opinions.declarations, now(), record.pk), added)
+            self.load.give_way()
         imported.added = added
+
+    def _store_skips(self, skips: list[Any], storing: Storing, added: Counter[str]) -> None:
+        if skips and (store_skips := self.checked.source.takes.store_skips):
+            added["skip"] += store_skips(skips, storing)
 
     def _store_items(self, items: list[FileItem]) -> int:
         try:

@@ -41,7 +41,7 @@ def importing(file_name: str, actor: str) -> Iterator[tuple[Import, BulkLoad]]:
             record.save()
             load.at_each_turn = lambda: _carry_on(record)
             yield record, load
-            if record.items or record.calls or record.labels or record.verdicts or record.declared:
+            if record.counts or record.declared:
                 record.state = Import.State.STORED
                 record.save()
             else:

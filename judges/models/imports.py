@@ -21,6 +21,7 @@ class Import(models.Model):
     calls = models.BigIntegerField(default=0)
     labels = models.BigIntegerField(default=0)
     verdicts = models.BigIntegerField(default=0)
+    skips = models.BigIntegerField(default=0)
     declared = models.JSONField(default=list, help_text="The metrics that it brought.")
     taken_back_by = models.CharField(max_length=200, blank=True)
 
@@ -30,6 +31,7 @@ class Import(models.Model):
     @property
     def counts(self) -> str:
         added = {"item": self.items, "call": self.calls, "label": self.labels, "verdict": self.verdicts}
+        added["skip"] = self.skips
         return ", ".join(counted(count, noun) for noun, count in added.items() if count)
 
 

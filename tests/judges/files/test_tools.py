@@ -59,7 +59,8 @@ def test_promptfoo(remarks, exported, name):
 
 
 def test_label_studio(command, exported):
-    command("import", MADE / "label_studio.json")
+    said = command("import", MADE / "label_studio.json")
+    assert "Imported 4 items, 4 labels and 1 skip;" in said and "as verdict" not in said
     assert exported("items", "item_id", "question", "answers")[1::2] == [
         ("2", "Capital of Chile?", ["Lima"]),
         ("4", "Capital of Cuba?", ["Havana"]),
@@ -124,3 +125,15 @@ def test_a_log_gives_its_items_alone_once_each(command):
 )
 def test_damaged_output_is_refused(write, refusal, content, cause):
     assert cause in refusal("import", write("a.json", content))
+
+
+@pytest.mark.parametrize("name", ["items.csv", "items.jsonl"])
+def test_skips_are_exported_with_their_items(command, tmp_path, name):
+    number = command("import", MADE / "label_studio.json").split()[-1]
+    skips = Skip.objects.values_list("item__req_id", "annotator", "at", "note")
+    before = list(skips.all())
+    command("export", "items", "--out", tmp_path / name)
+    command("take_back", number)
+    assert not skips.all()
+    assert "4 items and 1 skip;" in command("import_items", tmp_path / name)
+    assert list(skips.all()) == before
