@@ -54,6 +54,7 @@ def _simulations(folder: Path, nq301: Path) -> dict[str, tuple[Callable[[Generat
         "coverage": (arrays.coverage, 2000),
         "biased_judge": (arrays.biased_judge, 2000),
         "repeated_looks": (arrays.repeated_looks, 400),
+        "renewed_asks": (arrays.renewed_asks, 600),
         "ordinary_use": (product.ordinary_use, 100),
         "asked_comparisons": (product.asked_comparisons, 40),
         **({"nq301": (lambda _, runs: product.nq301(nq301, runs), 100)} if nq301.is_dir() else {}),

@@ -169,13 +169,20 @@ def biased_judge(rng: Generator, runs: int) -> Iterator[Figure]:
         yield Figure(f"{name}: least cover of a place", float(np.mean(placed, axis=0).min()), at_least=0.93)
 
 
-def first_decision(rng: Generator, world: World, most: int) -> tuple[str, int]:
-    """Reads the comparison after every 10 labels, and stops when it decides."""
-    pairing, order = Pairing(world.groups), rng.permutation(len(world.gold))
-    for labels in range(10, min(most, len(order)) + 1, 10):
-        design, predictions = world.knowing(order[:labels])
+def first_decision(rng: Generator, world: World, most: int, asks: bool = False) -> tuple[str, int]:
+    """Reads the comparison after every 10 labels, and stops when it decides. It may ask anew each time."""
+    pairing, size = Pairing(world.groups), len(world.gold)
+    keys = rng.random(size) if asks else np.argsort(rng.permutation(size)) / size
+    drawn, stakes = np.zeros(size), np.bincount(pairing.sides.member, pairing.stakes)
+    design, predictions = world.knowing(np.arange(0))
+    for labels in range(10, min(most, size) + 1, 10):
+        weights = (stakes + stakes.max() / 100) * np.sqrt(predictions.variance(np.arange(size))) if asks else 1
+        drawn = np.maximum(drawn, weights * np.sort(np.append((keys / weights)[~design.is_labelled], np.inf))[10]).clip(
+            max=1
+        )
+        design, predictions = world.knowing(np.flatnonzero(keys < drawn * (1 - 1e-12)))
         if np.bincount(world.group, design.is_labelled[world.item]).min() >= MIN_LABELS:
-            difference = pairing.corrected(pairing.coverage(world.evenly(labels), design), predictions)
+            difference = pairing.corrected(pairing.coverage(drawn, design), predictions)
             low, high = difference.bounds(pairing.outlook(difference, design, predictions).z, least=-1)
             if (decision := decide(low[0], high[0], MARGIN)) != "undecided":
                 return decision, labels
@@ -196,6 +203,13 @@ def repeated_looks(rng: Generator, runs: int) -> Iterator[Figure]:
     clear = [first_decision(rng, rivals(rng, np.array([0.75, 0.6]), 1000, 0), 600) for _ in range(runs)]
     yield Figure("versus fails a system 15 points worse, within 600 random labels", _share(clear, "fail"))
     yield Figure("the median labels that this takes", float(np.median([labels for _, labels in clear])))
+
+
+def renewed_asks(rng: Generator, runs: int) -> Iterator[Figure]:
+    for truth, turn, wrong in (([0.7, 0.7], lambda world: world, "fail"), ([0.7 - MARGIN, 0.7], _swapped, "pass")):
+        worlds = (turn(rivals(rng, np.array(truth), 400, 0.3, 0.7)) for _ in range(runs))
+        decisions = [first_decision(rng, world, 240, asks=True) for world in worlds]
+        yield Figure(f"versus --ask wrongly says {wrong}", _share(decisions, wrong), at_most=0.05)
 
 
 def _swapped(world: World) -> World:

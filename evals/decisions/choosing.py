@@ -38,12 +38,16 @@ def choose_subject(named: str, metric: str, segment: str) -> Subject:
     if len(matches) == 1:
         return matches[0]
     listed = matches or everyone
-    rows = [[getattr(subject, column) for column in COLUMNS] for subject in listed[:MOST_LISTED]]
+    in_use = behind_subjects_in_use(listed[:MOST_LISTED])
+    rows = [
+        [*(getattr(each, name) for name in COLUMNS), f"{each.first_seen:%Y-%m-%d %H:%M}", "yes" * (each.id in in_use)]
+        for each in listed[:MOST_LISTED]
+    ]
     more = f"\n... and {len(listed) - MOST_LISTED:,} more." * (len(listed) > MOST_LISTED)
     fault = "Several subjects fit" if matches else "No subject fits"
     raise Invalid(
         f"{fault}. Choose one with --subject, --metric or --segment.\n"
-        f"{table(['subject', 'judge', 'model', 'metric', 'segment'], rows)}{more}"
+        f"{table(['subject', 'judge', 'model', 'metric', 'segment', 'first seen', 'in use'], rows)}{more}"
     )
 
 
