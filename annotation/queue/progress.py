@@ -1,10 +1,13 @@
 """How far each pool is from the labels that it wants."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 from django.conf import settings
+from django.utils import timezone
 
 from annotation.floors import Floors
 from annotation.labels.pools import micros
@@ -15,7 +18,7 @@ from annotation.queue.frames import frame_of
 from annotation.queue.freshness import fresh_plans, this_week
 from annotation.queue.parts import Frame
 from eirel.accounts.audit import audit
-from eirel.db.sql import query
+from eirel.db.sql import atomically, query, sql_time, take_turns, walk_indexes
 from eirel.values.formats import json_text
 
 DEFAULT_TARGET = Floors.judge_validation_min_n
@@ -91,14 +94,44 @@ class PoolProgress(NamedTuple):
         return self.is_starved or (self.takes_labels and bool(self.asked or self.missing or self.ties))
 
 
-def progress_of(
-    *, segment: str | None = None, pool_id: int | None = None, claim_at: str | None = None
-) -> list[PoolProgress]:
-    """It writes nothing, unless a claim gives its time. Then it stores the fresh picks that it counts."""
+def progress_of(*, segment: str | None = None, pool_id: int | None = None) -> list[PoolProgress]:
+    """It writes nothing. Fresh labels count from when a claim or `plan_fresh_picks` has picked their items."""
+    return [pool for pool, _ in _read(segment, pool_id)]
+
+
+def plan_fresh_picks(pool_id: int | None = None) -> None:
+    """Picks what new traffic calls for, so that readers see it before anybody claims."""
+    for pool, stale in _read(None, pool_id):
+        if stale:
+            atomically(partial(_plan_in_turn, pool.pool_id))
+
+
+def _plan_in_turn(pool_id: int) -> None:
+    take_turns("claim")
+    walk_indexes()
+    with_fresh_picks(sql_time(timezone.now()), pool_id=pool_id)
+
+
+def with_fresh_picks(now: str, *, segment: str | None = None, pool_id: int | None = None) -> list[PoolProgress]:
+    """The caller holds the claim's lock."""
+    pools = []
+    for pool, stale in _read(segment, pool_id):
+        if stale:
+            _plan(pool, stale, now)
+        pools += progress_of(pool_id=pool.pool_id) if stale else [pool]
+    return pools
+
+
+class Stale(NamedTuple):
+    given_revision: int
+    state: str
+
+
+def _read(segment: str | None, pool_id: int | None) -> Iterator[tuple[PoolProgress, Stale | None]]:
+    """Each pool, and how it stands if its fresh picks were planned for another state."""
     where, parameters = (
         ("pool.id = %s", [pool_id]) if pool_id else ("pool.segment = %s", [segment]) if segment else ("TRUE", [])
     )
-    pools = []
     for *row, labels, traffic, given, planned_for in query(f"{_PROGRESS} WHERE {where}", parameters):
         pool = PoolProgress(*row)._replace(has_verdicts=bool(row[7]))
         state = [traffic, given, pool.target, this_week(), settings.FRESH_LABELS_PER_WEEK]
@@ -106,24 +139,19 @@ def progress_of(
             state += [pool.since, labels]
             pool = pool._replace(recent_seconds_short=_recent_seconds_short(pool.pool_id, pool.since))
         # Until the target is met, the picks for it are fresh anyway.
-        if pool.takes_labels and not pool.labels_short and json_text(state) != planned_for:
-            pool = _with_fresh_picks(pool, given, json_text(state), claim_at)
-        pools.append(pool)
-    return pools
+        is_stale = pool.takes_labels and not pool.labels_short and json_text(state) != planned_for
+        yield pool, Stale(given, json_text(state)) if is_stale else None
 
 
-def _with_fresh_picks(pool: PoolProgress, given_revision: int, state: str, claim_at: str | None) -> PoolProgress:
-    stored = Progress.objects.filter(pool=pool.pool_id, frame_revision=given_revision).exclude(frame="")
-    text = stored.values_list("frame", flat=True).first() if given_revision else json_text(Frame())
+def _plan(pool: PoolProgress, stale: Stale, now: str) -> None:
+    stored = Progress.objects.filter(pool=pool.pool_id, frame_revision=stale.given_revision).exclude(frame="")
+    text = stored.values_list("frame", flat=True).first()
     frame = Frame(**orjson.loads(text)) if text else frame_of(pool.pool_id)
-    if claim_at:
-        sweeps.drop_unused(pool.pool_id, claim_at)
-    plans = fresh_plans(pool.pool_id, pool.target, frame, pool.since)
-    count = sum(len(plan.picks) for plan in plans)
-    if claim_at:
-        count -= sum(len(sweeps.store(pool.pool_id, plan)) for plan in plans)
-        update_progress(pool.pool_id, planned_for=state, frame=json_text(frame), frame_revision=given_revision)
-    return pool._replace(fresh_short=pool.fresh_short + count)
+    # Or picks would pile up while traffic grows and nobody labels.
+    sweeps.drop_unused(pool.pool_id, now, with_unbegun=True)
+    for plan in fresh_plans(pool.pool_id, pool.target, frame, pool.since):
+        sweeps.store(pool.pool_id, plan)
+    update_progress(pool.pool_id, planned_for=stale.state, frame=json_text(frame), frame_revision=stale.given_revision)
 
 
 def _recent_seconds_short(pool_id: int, since: int) -> int:
@@ -164,3 +192,4 @@ def ask_for_more_labels(
 def ask_for_labels_since(pool_id: int, since: datetime) -> None:
     """The items that were first called from then on must meet the floors by themselves."""
     update_progress(pool_id, since=micros(since))
+    plan_fresh_picks(pool_id)

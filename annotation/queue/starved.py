@@ -3,7 +3,7 @@
 from annotation.labels.tally import last_pick
 from annotation.queue import sweeps
 from annotation.queue.offers import Offers, can_be_shown, may_have
-from annotation.queue.progress import PoolProgress, progress_of
+from annotation.queue.progress import PoolProgress, with_fresh_picks
 from eirel.db.sql import chunks, query, slots
 
 IS_TIE = "majority = '' AND voters > 1"
@@ -15,7 +15,7 @@ IS_WANTED_PAST_TARGET = f"(id < {last_pick('pick.pool_id', 'answered')} OR {_KIN
 
 
 def offer_starved(offers: Offers, segment: str | None) -> None:
-    pools = [pool for pool in progress_of(segment=segment, claim_at=offers.now) if pool.is_open]
+    pools = [pool for pool in with_fresh_picks(offers.now, segment=segment) if pool.is_open]
     pools.sort(key=lambda pool: (not pool.asked, pool.labelled, pool.overlap, pool.segment, pool.metric))
     promising: set[int] | None = None
     served = set()

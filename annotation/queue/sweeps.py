@@ -173,18 +173,32 @@ def store(pool_id: int, plan: Plan) -> list[int]:
     return admit_found(pool_id) if found else []
 
 
-def drop_unused(pool_id: int, now: str, kinds: Collection[str] = FOR_TARGET, *, if_stale: bool = False) -> int:
-    """Takes back the picks at the end of the line that nobody holds or has answered. Nothing rests on them."""
+def drop_unused(
+    pool_id: int, now: str, kinds: Collection[str] = FOR_TARGET, *, if_stale: bool = False, with_unbegun: bool = False
+) -> int:
+    """Takes back the picks at the end of the line that nobody holds or has answered. Nothing rests on them.
+
+    `with_unbegun` adds fresh sweeps of which no pick is held or answered.
+    """
+    is_unbegun = (
+        "kind IN ('fresh', 'heavy') AND NOT EXISTS (SELECT 1 FROM annotation_pick own WHERE own.sweep_id = sweep.id "
+        f"AND (own.state IN ('answered', 'skipped') OR {is_held('own.item_id')}) LIMIT 1 OFFSET 0)"
+    )
     later = f"pick.id > {last_pick('%s', 'answered')} AND pick.id > {last_pick('%s', 'skipped')}"
+
+    def is_unused(row: tuple[Any, ...]) -> bool:
+        kind, is_leased, is_current, is_untouched = row[2:]
+        return (kind in kinds or (with_unbegun and is_untouched)) and not is_leased and not (if_stale and is_current)
+
     dropped, size = 0, 8
     while True:
         rows = query(
-            f"SELECT pick.id, sweep_id, kind, {is_held('pick.item_id')}, (last_entry, last_call) = ({HORIZON}) "
-            "FROM annotation_pick pick JOIN annotation_sweep sweep ON sweep.id = sweep_id "
+            f"SELECT pick.id, sweep_id, kind, {is_held('pick.item_id')}, (last_entry, last_call) = ({HORIZON}), "
+            f"{is_unbegun} FROM annotation_pick pick JOIN annotation_sweep sweep ON sweep.id = sweep_id "
             f"WHERE pick.pool_id = %s AND state = 'waiting' AND {later} ORDER BY pick.id DESC LIMIT {size}",
-            [now, *[pool_id] * 3],
+            [now, now, *[pool_id] * 3],
         )
-        unused = list(takewhile(lambda row: row[2] in kinds and not row[3] and not (if_stale and row[4]), rows))
+        unused = list(takewhile(is_unused, rows))
         if unused:
             pick, sweep = unused[-1][:2]
             open_picks = "pool_id = %s AND state IN ('waiting', 'found') AND id >= %s"

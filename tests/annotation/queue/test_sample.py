@@ -13,7 +13,13 @@ from annotation.labels.pools import pool_id
 from annotation.models import Pool
 from annotation.queue import copies, leases, population, sweeps
 from annotation.queue.asks import ask, ask_for_new_cases, has_new_cases
-from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of, set_target
+from annotation.queue.progress import (
+    ask_for_labels_since,
+    ask_for_more_labels,
+    plan_fresh_picks,
+    progress_of,
+    set_target,
+)
 from annotation.queue.sample import Sample
 from eirel.models import AuditEvent, User
 from judges.models import Call, Item
@@ -72,6 +78,7 @@ def test_new_traffic_is_beyond_reach_until_the_queue_has_sampled_it():
     before = sample().chances(pks())
     traffic(truth(500), start=500)
     assert list(sample().chances(pks())) == [*before, *[0] * 500]
+    plan_fresh_picks()
     assert progress_of()[0].is_starved
     fresh = work(right)
     assert min(fresh) >= 500
@@ -79,6 +86,17 @@ def test_new_traffic_is_beyond_reach_until_the_queue_has_sampled_it():
     assert list(sample().chances(pks())[:500]) == list(before)
     assert sample().chances(pks()).min() > 0
     assert work(right) == []
+
+
+def test_fresh_picks_do_not_pile_up_while_nobody_labels(django_assert_num_queries):
+    traffic(truth(200))
+    work(right)
+    for start in range(200, 1000, 40):
+        traffic(truth(40), start=start)
+        plan_fresh_picks()
+    traffic(truth(1), start=1000)
+    with django_assert_num_queries(1):
+        assert 30 <= progress_of()[0].fresh_short <= 50
 
 
 def test_a_trickle_of_new_traffic_asks_for_nothing():
@@ -325,6 +343,8 @@ def test_reading_writes_nothing():
     traffic(truth(300))
     gold_set(60)
     traffic(truth(300), start=300)
+    plan_fresh_picks()
+    traffic(truth(1), start=600)
     with CaptureQueriesContext(connection) as queries:
         assert (progress_of()[0].is_starved, len(sample().labelled)) == (True, 60)
     assert {each["sql"].split()[0] for each in queries} == {"SELECT"}
