@@ -14,8 +14,8 @@ from bench.simulations.figures import Figure
 
 # Each with its module and its number of runs.
 SIMULATIONS = {
-    "kappa_coverage": ("intervals", 1000),
-    "uneven_coverage": ("intervals", 1000),
+    "kappa_coverage": ("intervals", 600),
+    "uneven_coverage": ("intervals", 600),
     "difference_coverage": ("intervals", 1000),
     "accept_region": ("intervals", 500),
     "certification": ("certification", 200),

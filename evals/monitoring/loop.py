@@ -2,6 +2,7 @@
 
 from django.conf import settings
 
+from annotation.queue.progress import plan_fresh_picks
 from eirel.db import heartbeats
 from eirel.runtime.wakeups import shutting_down
 from evals.monitoring import anchors, gathering
@@ -20,6 +21,7 @@ def tick() -> None:
     if not settle_imports():
         return  # A run must not start on half a file.
     registry.observe_new_subjects()
+    plan_fresh_picks()
     _validate_changed()
     if not gathering.due_for_gathering() and not anchors.due_for_a_look():
         return

@@ -8,8 +8,9 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.labels.pools import pool_id_of
+from annotation.models import Pool
 from annotation.queue.asks import ask_for_new_cases, has_new_cases
-from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, progress_of
+from annotation.queue.progress import ask_for_labels_since, ask_for_more_labels, plan_fresh_picks, progress_of
 from annotation.queue.sample import Sample
 from eirel.accounts.audit import audit
 from eirel.db.sql import atomically
@@ -58,6 +59,7 @@ def validate(subjects: QuerySet[Subject], *, only_changed: bool = False) -> int:
         if shutting_down.is_set():
             break
         if sample is None or sample.pool.id != pool_id_of(subject):
+            plan_fresh_picks(pool_id_of(subject))
             sample = Sample.of(subject.membership.pool)
         record_quotes(subject)
         recorded += _run(Evidence.of(subject, sample), only_changed)
@@ -151,6 +153,8 @@ def _ask_for_labels(evidence: Evidence, found: Assessment) -> None:
     pool, short = evidence.sample.pool, _labels_short(evidence)
     if evidence.labels_since and evidence.labels_since != evidence.subject.standing.labels_since:
         ask_for_labels_since(pool.id, evidence.labels_since)
+    if not Pool.objects.filter(id=pool.id, label_revision=pool.label_revision).exists():
+        return  # Labels have come in since the evidence was read. The next run will know what is still missing.
     (progress,) = progress_of(pool_id=pool.id)
     if short and evidence.spent_n:
         ask_for_new_cases(pool, evidence.spent, short)

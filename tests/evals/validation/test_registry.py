@@ -215,6 +215,14 @@ def test_no_run_starts_while_an_import_is_half_stored(admin):
     assert Run.objects.count() == 1
 
 
+def test_a_label_that_arrives_during_a_run_raises_no_target(admin, monkeypatch):
+    subject_id, assess = judge(truth(60)), runs.assess
+    gold_set(49)
+    monkeypatch.setattr(runs, "assess", lambda *arguments: (gold_set(50), assess(*arguments))[1])
+    assert validate(admin, subject_id)["refusals"][0]["have"] == 49
+    assert progress_of()[0].target == 50
+
+
 def test_two_runs_at_once_make_one_transition(transactional_db, admin, monkeypatch):
     subject_id = judge(truth(60))
     gold_set(60)
