@@ -39,16 +39,16 @@ class Floor(NamedTuple):
 def subject_page(request: HttpRequest, subject_id: str) -> HttpResponse:
     subject = readings.find_subject(subject_id)
     (row,), damage = subject_rows(subject)
-    anchor = row.reading["anchor"]
+    study, anchor = study_of(subject), row.reading["anchor"]
     return show(
         request,
         "subject",
-        **cards_of(study_of(subject), row),
+        **cards_of(study, row),
         title=subject.judge_id,
         damage=damage,
         is_stale=runs.changed_subjects().filter(id=subject.id).exists(),
         version=version_of(subject),
-        set_aside=labels_of_unknown_order(subject.membership.pool),
+        set_aside=labels_of_unknown_order(subject.membership.pool) if study.scale.for_pairs else 0,
         history=plots.kappa_history(latest_runs(subject), settings.FLOORS.judge_kappa_floor),
         traffic=traffic_shares(anchor) if anchor else [],
         events=subject.events.order_by("-id")[:EVENTS_SHOWN],

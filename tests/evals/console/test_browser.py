@@ -53,6 +53,8 @@ def test_from_uploads_to_a_promotion_with_markup_shown_as_text(page):
     page.get_by_role("button", name="Validate now").click()
     expect(page.locator("h1")).to_contain_text("promoted")
     page.locator(".matrix a").click()
+    expect(page.locator("article")).to_have_count(1)
+    page.get_by_role("button", name="Spend them, and show the rest").click()
     expect(page.locator("article")).to_have_count(2)
     page.locator("article a").first.click()
     # The answer, two notes, and the segment of the item and of its verdict.

@@ -1,5 +1,7 @@
 """What must hold on all pages."""
 
+import re
+
 import pytest
 from django.contrib import admin
 from django.contrib.contenttypes.models import ContentType
@@ -13,6 +15,7 @@ from eirel.runtime.demo_marker import MARKER, SIMULATED_NOTE
 from judges.models import Item, Verdict
 from tests.evals.console.pages import FORMS, MENU_PAGES, every_page, page_of, text_of
 
+LEDGER_TABLES = re.compile("judges_(item|call|verdict)|annotation_label")
 MARKUP = "<i>'\"x</i>"
 # Each page's queries, with the two that find the session and its user.
 QUERIES = {
@@ -70,7 +73,7 @@ def queries_of(client, paths):
         with CaptureQueriesContext(connection) as queries:
             text_of(client.get(path))
         statements = [query["sql"] for query in queries if "SAVEPOINT" not in query["sql"]]
-        assert not [sql for sql in statements if sql.startswith("SELECT COUNT(*)") and "judges_" in sql], name
+        assert not [sql for sql in statements if sql.startswith("SELECT COUNT(*)") and LEDGER_TABLES.search(sql)], name
         counts[name] = len(statements)
     return counts
 
@@ -81,6 +84,7 @@ def test_the_number_of_queries_is_fixed(console, fill):
     before = queries_of(console, paths), queries_of(console, searches)
     fill("more")
     assert (queries_of(console, paths), queries_of(console, searches)) == before
+    import json, pathlib; pathlib.Path("/tmp/q.json").write_text(json.dumps(before))
     assert before == (QUERIES, SEARCH_QUERIES)
 
 
@@ -144,7 +148,9 @@ def test_bad_parameters_and_ids_are_no_server_error(console, fill, junk):
     names = "from page p o q all e state metric people judge account subject segment annotator status content__regex"
     for path in [*MENU_PAGES, f"/admin/subjects/{subject}/disagreements/"]:
         for parameters in (dict.fromkeys(names.split(), junk), {"from": junk}, {"q": junk}):
-            assert console.get(path, parameters).status_code == 200, path
+            # These pages are about one subject, so an unknown one is not found.
+            is_about_nothing = "subject" in parameters and path.split("/")[2] in {"leaderboard", "comparison", "trend"}
+            assert console.get(path, parameters).status_code == (404 if is_about_nothing else 200), path
     bad_id = junk.replace("\0", "")[:40]  # The server's entrance refuses NUL in a path.
     for model in admin.site._registry:
         for ending in ("change", "history", "delete"):
