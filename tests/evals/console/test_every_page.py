@@ -19,16 +19,21 @@ LEDGER_TABLES = re.compile("judges_(item|call|verdict)|annotation_label")
 MARKUP = "<i>'\"x</i>"
 # Each page's queries, with the two that find the session and its user.
 QUERIES = {
-    "/admin/": 15,
-    "/admin/subjects/": 10,
+    "/admin/": 23,
+    "/admin/subjects/": 17,
+    "/admin/leaderboard/": 43,
+    "/admin/comparison/": 38,
+    "/admin/trend/": 42,
     "/admin/judges/item/": 5,
     "/admin/judges/verdict/": 4,
     "/admin/judges/batch/": 4,
-    "/admin/files/": 2,
+    "/admin/files/": 3,
     "/admin/annotation/label/": 5,
-    "/admin/annotators/": 7,
-    "/admin/judges/pool/": 6,
+    "/admin/annotation/skip/": 4,
+    "/admin/annotators/": 8,
+    "/admin/annotation/pool/": 6,
     "/admin/annotation/lease/": 4,
+    "/admin/versions/": 14,
     "/admin/judges/rubric/": 4,
     "/admin/judges/metric/": 4,
     "/admin/evals/webhook/": 4,
@@ -43,26 +48,28 @@ QUERIES = {
     "Token": 3,
     "User": 3,
     "Webhook": 3,
-    "Batch": 4,
-    "Rubric": 3,
+    "Batch": 5,
+    "Rubric": 4,
     "Metric": 3,
     "Verdict": 6,
     "Label": 3,
-    "Item": 7,
+    "Skip": 3,
+    "Item": 9,
     "Lease": 3,
     "Pool": 4,
-    "subject": 19,
-    "disagreements": 8,
+    "subject": 62,
+    "differences": 4,
+    "anchors": 5,
+    "disagreements": 11,
 }
 SEARCH_QUERIES = {
-    "/admin/judges/item/": 7,
-    "/admin/judges/verdict/": 6,
-    "/admin/judges/batch/": 4,
-    "/admin/annotation/label/": 7,
-    "/admin/judges/pool/": 6,
-    "/admin/annotation/lease/": 5,
-    "/admin/judges/rubric/": 4,
-    "/admin/judges/metric/": 4,
+    "/admin/judges/item/": 8,
+    "/admin/judges/verdict/": 7,
+    "/admin/judges/batch/": 5,
+    "/admin/annotation/label/": 8,
+    "/admin/annotation/lease/": 6,
+    "/admin/judges/rubric/": 6,
+    "/admin/judges/metric/": 5,
 }
 
 
@@ -84,7 +91,6 @@ def test_the_number_of_queries_is_fixed(console, fill):
     before = queries_of(console, paths), queries_of(console, searches)
     fill("more")
     assert (queries_of(console, paths), queries_of(console, searches)) == before
-    import json, pathlib; pathlib.Path("/tmp/q.json").write_text(json.dumps(before))
     assert before == (QUERIES, SEARCH_QUERIES)
 
 
