@@ -10,6 +10,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from eirel.values.formats import counted
+from eirel.values.inputs import storable
 from evals.console import score_plots
 from evals.console.pages import page_of, show
 from evals.decisions import asking, composites
@@ -91,7 +92,7 @@ def ask_for_labels(request: HttpRequest) -> HttpResponse:
 
 
 def _given(request: HttpRequest) -> dict[str, str]:
-    return {name: value for name, value in request.GET.dict().items() if value}
+    return {name: storable(value) for name, value in request.GET.dict().items() if value}
 
 
 def _opened(request: HttpRequest) -> tuple[Study | None, dict[str, str], dict[str, Any]]:

@@ -9,6 +9,8 @@ from evals.stats.kappa import Table, effective_table, kappa, kappa_of
 from evals.stats.ratings import MIN_INTERVAL_CASES, TAIL, Ratings
 from evals.stats.tables import Floats
 
+# The posterior's central 95% holds the true κ only 92% of the time on skewed, weighted or clustered labels.
+KAPPA_TAIL = 0.015
 POSTERIOR_DRAWS = 4000
 SEED = 0
 MAX_CELLS = 200
@@ -16,7 +18,7 @@ FAINT_PRIOR = 0.01
 
 
 def kappa_interval(ratings: Ratings) -> tuple[float, float] | None:
-    """The central 95% of κ under the table's Dirichlet posterior; None where κ is undefined."""
+    """A 95% interval for κ, from the table's Dirichlet posterior; None where κ is undefined."""
     value = kappa(ratings)
     if value is None:
         return None
@@ -44,7 +46,7 @@ def _central(table: Table) -> tuple[float, float]:
     moments, posterior = _few_cells(table)
     # Independent gammas are a Dirichlet draw up to scale, which κ ignores.
     draws = np.random.default_rng(SEED).standard_gamma(posterior, (POSTERIOR_DRAWS, len(posterior)))
-    low, high = np.quantile(kappa_of(moments, draws), [TAIL, 1 - TAIL])
+    low, high = np.quantile(kappa_of(moments, draws), [KAPPA_TAIL, 1 - KAPPA_TAIL])
     return float(low), float(high)
 
 
