@@ -39,9 +39,9 @@ def test_promotion_replay_demotion_and_restart(layout, provider, request):
         return start()
 
     def ask(number=0):
-        return service.http.post(
-            "/v1/judge/eval", json=eval_request(f"{('correct', 'wrong')[number % 2]} {number}")
-        ).json()
+        # A question each, as no accept region can rest on a single case.
+        request = eval_request(f"{('correct', 'wrong')[number % 2]} {number}", f"Question {number}?")
+        return service.http.post("/v1/judge/eval", json=request).json()
 
     def reading(model):
         return next(row for row in service.get(JUDGES)["subjects"] if row["subject"]["model"] == model)
