@@ -132,9 +132,10 @@ def _read(segment: str | None, pool_id: int | None) -> Iterator[tuple[PoolProgre
     where, parameters = (
         ("pool.id = %s", [pool_id]) if pool_id else ("pool.segment = %s", [segment]) if segment else ("TRUE", [])
     )
+    weekly = this_week(), settings.FRESH_LABELS_PER_WEEK
     for *row, labels, traffic, given, planned_for in query(f"{_PROGRESS} WHERE {where}", parameters):
         pool = PoolProgress(*row)._replace(has_verdicts=bool(row[7]))
-        state = [traffic, given, pool.target, this_week(), settings.FRESH_LABELS_PER_WEEK]
+        state = [traffic, given, pool.target, *weekly]
         if pool.since is not None:
             state += [pool.since, labels]
             pool = pool._replace(recent_seconds_short=_recent_seconds_short(pool.pool_id, pool.since))

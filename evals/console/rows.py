@@ -55,7 +55,9 @@ def subject_rows(only: Subject | None = None) -> tuple[list[Row], str]:
     document = readings.collection(only.id if only else None)
     pools = {(each.metric, each.segment): each for each in progress_of(pool_id=pool_id_of(only) if only else None)}
     subjects = Subject.objects.filter(judge_id=only.judge_id) if only else Subject.objects.all()
-    in_use, with_unlabelled, rows = behind_subjects_in_use(subjects), _pools_with_unlabelled_items(only), []
+    in_use, rows = behind_subjects_in_use(subjects), []
+    # Only these can be sent to an empty queue. In a pool that has many labels, looking would read them all.
+    with_unlabelled = _with_unlabelled_items([pool.pool_id for pool in pools.values() if pool.labels_short])
     tried = {version.judge_id for version in in_use.values()}
     for reading in document["subjects"]:
         subject = reading["subject"]
@@ -69,10 +71,10 @@ def subject_rows(only: Subject | None = None) -> tuple[list[Row], str]:
     return rows, document.get("validation_state_detail", "")
 
 
-def _pools_with_unlabelled_items(only: Subject | None) -> set[int]:
+def _with_unlabelled_items(pool_ids: list[int]) -> set[int]:
     sampled = Gold.objects.filter(item=OuterRef("item"), pool=OuterRef("pool"), is_sampled=True, voters__gt=0)
     waiting = Entry.objects.filter(~Exists(sampled), pool=OuterRef("pk"))
-    pools = Pool.objects.filter(id=pool_id_of(only)) if only else Pool.objects.all()
+    pools = Pool.objects.filter(id__in=pool_ids)
     # Selected rather than filtered on, so that PostgreSQL stops at each pool's first such item.
     return {pool for pool, has_one in pools.values_list("id", Exists(waiting)) if has_one}
 

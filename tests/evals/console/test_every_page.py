@@ -19,8 +19,8 @@ LEDGER_TABLES = re.compile("judges_(item|call|verdict)|annotation_label")
 MARKUP = "<i>'\"x</i>"
 # Each page's queries, with the two that find the session and its user.
 QUERIES = {
-    "/admin/": 23,
-    "/admin/subjects/": 17,
+    "/admin/": 22,
+    "/admin/subjects/": 16,
     "/admin/leaderboard/": 43,
     "/admin/comparison/": 38,
     "/admin/trend/": 42,
@@ -57,7 +57,7 @@ QUERIES = {
     "Item": 9,
     "Lease": 3,
     "Pool": 4,
-    "subject": 62,
+    "subject": 61,
     "differences": 4,
     "anchors": 5,
     "disagreements": 11,
