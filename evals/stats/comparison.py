@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtri
 
 from eirel.values.documents import Document
+from evals.stats.intervals import KAPPA_TAIL
 from evals.stats.kappa import PRIOR_ITEMS, Table, kappa, kappa_of, prior_values
-from evals.stats.ratings import MIN_INTERVAL_CASES, TAIL, Ratings, design_effect
+from evals.stats.ratings import MIN_INTERVAL_CASES, Ratings, design_effect
 
 # The interval is a large-sample one.
 MIN_PAIRED_ITEMS = 20
@@ -54,7 +55,7 @@ def kappa_difference(first: Ratings, second_judged: ArrayLike) -> KappaDifferenc
     effect = design_effect(first, pulls[:items], unseen=2 * prior @ np.square(pulls[items:]))
     # Centred on the raw difference, the interval would cover only 91% on 50 skewed labels.
     centre, pulls, weights = paired(effect)
-    margin = float(-ndtri(TAIL) * np.sqrt(np.average(np.square(pulls), weights=weights) * effect / items))
+    margin = float(-ndtri(KAPPA_TAIL) * np.sqrt(np.average(np.square(pulls), weights=weights) * effect / items))
     value = second_kappa - first_kappa
     return {"value": value, "low": min(value, centre - margin), "high": max(value, centre + margin)}
 
