@@ -51,7 +51,8 @@ def test_a_few_cases_give_the_widest_interval():
 def test_free_numbers_get_an_interval_of_the_right_width():
     ratings = BLURRED.ratings(np.random.default_rng(0), 0.6, 50_000)
     low, high = intervals.kappa_interval(ratings)
-    assert high - low == pytest.approx(2 * 1.96 * kappa_standard_error(ratings), rel=0.08)
+    # The central 97% of a normal curve reaches 2.17 standard errors each way.
+    assert high - low == pytest.approx(2 * 2.17 * kappa_standard_error(ratings), rel=0.08)
 
 
 def test_the_interval_covers_a_judge_that_only_ever_misses_by_a_little():
