@@ -1,5 +1,6 @@
 """The only reader of the environment. docs/settings.md describes each variable."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from config.database import database_at
 from config.environment import json_object, networks, number, switch, text, words
 from config.openapi.options import OPENAPI_SETTINGS
 from eirel.runtime.private_files import read_or_create_secret
+
+# Our matrices are small. On a busy host, BLAS's threads wait ten times as long for each other as one alone would work.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # The judge
 

@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from eirel.runtime.wakeups import wake
+from evals.decisions.packing import pack_traffic
 from evals.improving import asking, auditing, following, jobs
 from evals.models import Improvement
 from evals.monitoring import loop, webhooks
@@ -16,6 +17,7 @@ def tick() -> None:
             wake(jobs.TASK)
         if settle_imports():
             following.catch_up()
+            pack_traffic()
         asking.forget_old_trials()
     finally:
         loop.tick()

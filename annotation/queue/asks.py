@@ -10,9 +10,10 @@ from annotation.models import Gold, Pick, Pool, Progress, Sweep
 from annotation.queue import sweeps
 from annotation.queue.chances import packed_weights
 from annotation.queue.parts import NOWHERE, Flags, Floats, Ints, Part
-from annotation.queue.population import Population, case_code, population_of
+from annotation.queue.population import Population, population_of
 from annotation.queue.progress import progress_of, update_progress
 from eirel.db.sql import atomically, sql_time, take_turns
+from judges.ledger.mirrors import case_codes
 
 # An ask that gives a weight to this share of the calls is a sample of the whole pool.
 WHOLE_SHARE = 0.95
@@ -24,7 +25,7 @@ def ask(pool: Pool, items: Ints, weights: Floats, count: int) -> int:
     An item's chance is in proportion to its weight. Labelled items need weights too, and no weight may depend on
     that item's own label. Items of one content are one, with the sum of their weights.
     """
-    population, weights = population_of(pool.id), np.asarray(weights, dtype=float)
+    population, weights = population_of(pool), np.asarray(weights, dtype=float)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("Weights must be finite, and not negative.")
     places = population.places(items)
@@ -36,20 +37,20 @@ def ask_for_new_cases(pool: Pool, spent: Collection[str], count: int) -> int:
     """Asks for labels on the other cases, unless an ask is unfinished. Returns how many the queue now waits for."""
     if asked := progress_of(pool_id=pool.id)[0].asked:
         return asked
-    population = population_of(pool.id)
+    population = population_of(pool)
     is_new = _is_outside(population, spent)
     return ask(pool, population.entries.item[is_new], np.ones(is_new.sum()), count)
 
 
 def has_new_cases(pool: Pool, spent: Collection[str]) -> bool:
     """Whether an unlabelled item that can be shown belongs to another case."""
-    population = population_of(pool.id)
+    population = population_of(pool)
     is_new = _is_outside(population, spent) & (population.entries.draw >= 0)
     return bool((is_new & ~_shares_content(population, _labelled(pool))).any())
 
 
 def _is_outside(population: Population, cases: Collection[str]) -> Flags:
-    return ~np.isin(population.cases, np.array([case_code(case) for case in cases], dtype=np.int64))
+    return ~np.isin(population.cases, np.array(case_codes(list(cases)), dtype=np.int64))
 
 
 def _labelled(pool: Pool) -> list[int]:

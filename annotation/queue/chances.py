@@ -90,12 +90,15 @@ def by_given(groups: Sequence[Ints], samples: Ints) -> Floats:
 
     `samples` holds each entry's sample, or -1. An entry that is in the group -1 of a sample had no chance in it.
     """
-    chances = np.zeros(len(samples))
+    chances, given = np.zeros(len(samples)), np.flatnonzero(samples >= 0)
     for place, own in enumerate(group + 1 for group in groups):
-        drawn, left = np.bincount(own, samples == place, 1), np.bincount(own, (samples < 0) | (samples >= place), 1)
-        shares = drawn / np.maximum(left, 1)
+        sizes = np.bincount(own, minlength=1)
+        drawn, gone = (
+            np.bincount(own[given], each, len(sizes)) for each in (samples[given] == place, samples[given] < place)
+        )
+        shares = drawn / np.maximum(sizes - gone, 1)
         shares[0] = 0
-        chances = either(chances, shares[own])
+        chances = either(chances, shares[own]) if place else shares[own]
     return chances
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotation.models import Entry, Gold
-from annotation.queue.parts import DAY, WEEK, Frame, Ints, name_code, start_of, week_of
+from annotation.queue.parts import DAY, WEEK, Entries, Frame, Ints, name_code, start_of, week_of
 from judges.models import Call
 
 # Each costs a pass over the pool. Past this many, the oldest imports are taken as one.
@@ -18,7 +18,8 @@ UNLIKELY = 0.001
 SLACK = DAY // 24
 
 
-def frame_of(pool_id: int) -> Frame:
+def frame_of(pool_id: int, known: Entries | None = None) -> Frame:
+    """A caller that holds all the pool's entries saves the database from counting them."""
     given = Gold.objects.filter(pool=pool_id, last_item__isnull=False, voters__gt=0)
     if not (rows := list(given.values_list("last_item", "labelled_at", "item", "first_at", "given_by"))):
         return Frame()
@@ -32,7 +33,9 @@ def frame_of(pool_id: int) -> Frame:
     imports = np.unique(given_by)[-MOST_SAMPLES:]
     frame = Frame([newest for newest, _ in ends[1:]], [latest for _, latest in ends[1:]], imports=imports.tolist())
     samples = [frame.samples_of(given_by) == place for place in range(len(imports))]
-    cuts = {cut for own in samples for cut in _cuts(pool_id, item[own], first_at[own], int(last_time[own].max()))}
+    cuts = {
+        cut for own in samples for cut in _cuts(pool_id, known, item[own], first_at[own], int(last_time[own].max()))
+    }
     frame = replace(frame, cuts=sorted(cuts))
     candidates = defaultdict(set)
     for origin, candidate in given.values_list("given_by", "item__calls__candidate").distinct():
@@ -44,7 +47,7 @@ def frame_of(pool_id: int) -> Frame:
     )
 
 
-def _cuts(pool_id: int, items: Ints, first_at: Ints, last_time: int) -> list[int]:
+def _cuts(pool_id: int, known: Entries | None, items: Ints, first_at: Ints, last_time: int) -> list[int]:
     """Where one sample's items begin and end, if their weeks hold too much before or after them for it to be luck."""
     entries, cuts = Entry.objects.filter(pool=pool_id), []
     oldest, newest = int(first_at.min()), int(first_at.max())
@@ -60,10 +63,16 @@ def _cuts(pool_id: int, items: Ints, first_at: Ints, last_time: int) -> list[int
         cut = newest + slack + 1 if is_after else oldest - slack
         beyond = outside.filter(first_at__gte=cut) if is_after else outside.filter(first_at__lt=cut)
         if missed := beyond.count():
-            drawn_from = max(len(items), entries.filter(first_at__range=(oldest - slack, newest + slack)).count())
+            drawn_from = max(len(items), _called_between(pool_id, known, oldest - slack, newest + slack))
             if len(items) * math.log(drawn_from / (drawn_from + missed)) < math.log(UNLIKELY):
                 cuts.append(cut)
     return cuts
+
+
+def _called_between(pool_id: int, known: Entries | None, first: int, last: int) -> int:
+    if known:
+        return int(np.count_nonzero((known.first_at >= first) & (known.first_at <= last)))
+    return Entry.objects.filter(pool=pool_id, first_at__range=(first, last)).count()
 
 
 def _origin(item: int) -> int | None:

@@ -1,29 +1,50 @@
-"""A pool's entries and their calls, as arrays. A process keeps them, and reads only what has been added."""
+"""A pool's entries and their calls, as arrays."""
 
 import threading
-import time
 from collections import OrderedDict
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import blake2b
+from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
-from annotation.models import Entry
-from annotation.queue.parts import ENTRY_COLUMNS, Entries, Flags, Ints, positions
-from annotation.queue.sweeps import HORIZON
-from eirel.db.sql import chunks, query, slots
-from judges import ledger
+from annotation.models import Entry, Pool
+from annotation.queue.parts import ENTRY_COLUMNS, Entries, Flags, Ints, name_code, positions
+from judges.ledger.mirroring import Mirror, Rows
+from judges.ledger.mirrors import Calls, case_codes
 
 MOST_KEPT_ENTRIES = 2_000_000
-# On PostgreSQL a slow transaction can add rows below ids that were already read. This bounds how long they are missed.
-KEPT_SECONDS = 900
-# Reading so few again costs nothing, and is always exact.
-FEWEST_KEPT = 5000
 
 
-def case_code(case: str) -> int:
-    return int.from_bytes(blake2b(case.encode(), digest_size=7).digest())
+class PoolEntries(Mirror):
+    """`draw` and `calls` are as they were when first read, so they tell only whether an item can be shown."""
+
+    model = Entry
+    marks = ("pool", "first_at", "item", "item__created_at")
+    selected = f'{ENTRY_COLUMNS}, SUBSTR(digest, 1, 15), "case"'
+    joined = "annotation_entry entry CROSS JOIN judges_item item WHERE item.id = item_id"
+    by_id = f"{joined} AND pool_id + 0 = %s AND entry.id > %s AND entry.id <= %s"
+    by_key = f"{joined} AND pool_id = %s AND entry.id + 0 > %s AND entry.id + 0 <= %s"
+    types = {
+        "id": np.int64,
+        "item": np.int64,
+        "draw": np.int32,
+        "calls": np.int32,
+        "first_at": np.int64,
+        "name": np.int32,
+        "content": np.int64,
+        "case": np.int64,
+    }
+
+    def keyed(self) -> QuerySet[Entry]:
+        return Entry.objects.filter(pool=self.key)
+
+    def encoded(self, column: str, values: Sequence[Any]) -> Sequence[Any]:
+        if column == "content":
+            return [int(digest, 16) for digest in values]
+        return case_codes(values) if column == "case" else values
 
 
 def _nothing() -> Ints:
@@ -53,20 +74,33 @@ class Twins:
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    # In the order of their items. `draw` and `calls` are as they were when first read.
-    entries: Entries = field(default_factory=lambda: Entries.of([]))
-    contents: Ints = field(default_factory=_nothing)
-    cases: Ints = field(default_factory=_nothing)
-    call_ids: Ints = field(default_factory=_nothing)
+    # In the order of their items.
+    entries: Entries
+    contents: Ints
+    cases: Ints
+    call_ids: Ints
     # Each call's position in `entries`.
-    callers: Ints = field(default_factory=_nothing)
+    callers: Ints
     alike: Twins = field(default_factory=Twins)
-    last_entry: int = 0
-    last_call: int = 0
-    rewrites: int = 0
-    read_at: float = field(default_factory=time.monotonic)
-    # Shared by those that differ only by entries at the end, and by later calls.
-    lineage: object = field(default_factory=object)
+    # Equal for those that differ only by entries at the end, and by later calls.
+    lineage: tuple[object, ...] = ()
+
+    @classmethod
+    def of(cls, rows: Rows, calls: Rows, earlier: "Population | None" = None) -> "Population":
+        is_in_order = not (rows["item"][1:] < rows["item"][:-1]).any()
+        order: Any = slice(None) if is_in_order else np.argsort(rows["item"], kind="stable")
+        *columns, names, contents, cases = (rows[name][order] for name in PoolEntries.types)
+        entries = Entries._make([*columns, np.array(list(map(name_code, rows.names)), dtype=np.int64)[names]])
+        lineage: tuple[object, ...] = (rows.lineage, calls.lineage, object())
+        alike = Twins()
+        if earlier and earlier._begins(entries, lineage):
+            lineage, alike = earlier.lineage, earlier.alike
+        alike = alike.with_more(contents[len(alike.of_entries) :])
+        return cls(entries, contents, cases, *_calls_of(entries, calls), alike, lineage)
+
+    def _begins(self, entries: Entries, lineage: tuple[object, ...]) -> bool:
+        known = self.entries.id
+        return self.lineage[:2] == lineage[:2] and np.array_equal(known, entries.id[: len(known)])
 
     def places(self, items: Ints) -> Ints:
         """Each item's position in `entries`, or -1."""
@@ -88,93 +122,31 @@ class Population:
             self.entries.at(places), self.contents[places], self.cases[places], self.call_ids[calls], callers
         )
 
-    def grown(self, pool_id: int) -> "Population":
-        ((last_entry, last_call),) = query(f"SELECT {HORIZON}")
-        tables, calls = [], self._later_calls(pool_id, last_call)
-        for ids in chunks(_new_ids(pool_id, self.last_entry, last_entry)):
-            table, theirs = _read(ids, last_call)
-            tables.append(table)
-            calls.append(theirs)
-        call_ids, called = np.concatenate(calls).T
-        if not len(call_ids):
-            return self
-        grown = self._with_entries(tables) if tables else self
-        places = grown.places(called)
-        return replace(
-            grown,
-            call_ids=np.concatenate([grown.call_ids, call_ids[places >= 0]]),
-            callers=np.concatenate([grown.callers, places[places >= 0]]),
-            last_entry=last_entry,
-            last_call=last_call,
-        )
 
-    def _with_entries(self, tables: list[list[Ints]]) -> "Population":
-        columns = [
-            np.concatenate(parts) for parts in zip([*self.entries, self.contents, self.cases], *tables, strict=True)
-        ]
-        kept, items = self, columns[1]
-        if (items[1:] < items[:-1]).any():
-            order = np.argsort(items, kind="stable")
-            columns = [column[order] for column in columns]
-            callers = positions(columns[1], self.entries.item)[self.callers]
-            kept = replace(self, callers=callers, alike=Twins(), lineage=object())
-        *entries, contents, cases = columns
-        alike = kept.alike.with_more(contents[len(kept.twins) :])
-        return replace(kept, entries=Entries(*entries), contents=contents, cases=cases, alike=alike)
-
-    def _later_calls(self, pool_id: int, last_call: int) -> list[Ints]:
-        rows = self.last_entry and query(
-            "SELECT made.id, made.item_id FROM judges_call made CROSS JOIN annotation_entry entry WHERE made.id > %s "
-            "AND made.id <= %s AND entry.item_id = made.item_id AND pool_id = %s AND entry.id <= %s",
-            [self.last_call, last_call, pool_id, self.last_entry],
-        )
-        return [np.array(rows or [], dtype=np.int64).reshape(-1, 2)]
-
-    def still_stands(self, pool_id: int, rewrites: int) -> bool:
-        if self.rewrites != rewrites or time.monotonic() - self.read_at > KEPT_SECONDS:
-            return False
-        # A restored backup, or a transaction that was rolled back, hands out the same ids again.
-        newest = int(self.entries.id.argmax())
-        pk, item, _, _, first_at, _ = (int(column[newest]) for column in self.entries)
-        return Entry.objects.filter(pk=pk, pool=pool_id, item=item, first_at=first_at).exists()
+def _calls_of(entries: Entries, calls: Rows) -> tuple[Ints, Ints]:
+    """The id of each call, and its entry's position. An item that has no call counts as one, with the id 0."""
+    ids, callers = calls["id"], positions(entries.item, calls["item"])
+    if (callers < 0).any():
+        ids, callers = ids[callers >= 0], callers[callers >= 0]
+    is_uncalled = np.ones(len(entries.id), dtype=np.bool_)
+    is_uncalled[callers] = False
+    if len(uncalled := np.flatnonzero(is_uncalled)):
+        return np.append(ids, np.zeros_like(uncalled)), np.append(callers, uncalled)
+    return ids, callers
 
 
-def _new_ids(pool_id: int, after: int, until: int) -> list[int]:
-    # A first read goes by the pool's index. After that, the sum keeps the database on the short range of ids.
-    sql = "SELECT id FROM annotation_entry WHERE " + (
-        "pool_id + 0 = %s AND id > %s AND id <= %s" if after else "pool_id = %s AND id + 0 > %s AND id + 0 <= %s"
-    )
-    return sorted(pk for (pk,) in query(sql, [pool_id, after, until]))
-
-
-def _read(ids: list[int], last_call: int) -> tuple[list[Ints], Ints]:
-    """The columns of these entries, and their calls. An item that has no call counts as one, with the id 0."""
-    rows = query(
-        f'SELECT {ENTRY_COLUMNS}, digest, "case" FROM annotation_entry entry CROSS JOIN judges_item item '
-        f"WHERE entry.id IN {slots(ids)} AND item.id = item_id",
-        ids,
-    )
-    calls = query(
-        "SELECT COALESCE(made.id, 0), entry.item_id FROM annotation_entry entry "
-        f"LEFT JOIN judges_call made ON made.item_id = entry.item_id AND made.id <= %s WHERE entry.id IN {slots(ids)}",
-        [last_call, *ids],
-    )
-    codes = np.array([(int(row[6][:15], 16), case_code(row[7])) for row in rows], dtype=np.int64).reshape(-1, 2)
-    return [*Entries.of(rows), *codes.T], np.array(calls, dtype=np.int64).reshape(-1, 2)
-
-
-_kept: OrderedDict[int, Population] = OrderedDict()
+_kept: OrderedDict[int, tuple[tuple[Rows, Rows], Population]] = OrderedDict()
 _lock = threading.Lock()
 
 
-def population_of(pool_id: int) -> Population:
+def population_of(pool: Pool) -> Population:
     with _lock:
-        known, rewrites = _kept.pop(pool_id, None), ledger.rewrites()
-        if known is None or not known.still_stands(pool_id, rewrites):
-            known = Population(rewrites=rewrites)
-        population = known.grown(pool_id)
-        if len(population.contents) >= FEWEST_KEPT:
-            _kept[pool_id] = population
-        while len(_kept) > 1 and sum(len(each.contents) for each in _kept.values()) > MOST_KEPT_ENTRIES:
+        # Entries first, so that the calls of each are among those read.
+        read = PoolEntries.of(pool.id).read(), Calls.of(pool.segment).read()
+        made_from, population = _kept.pop(pool.id, (None, None))
+        if population is None or made_from != read:
+            population = Population.of(*read, population)
+        _kept[pool.id] = read, population
+        while len(_kept) > 1 and sum(len(each.contents) for _, each in _kept.values()) > MOST_KEPT_ENTRIES:
             _kept.popitem(last=False)
         return population

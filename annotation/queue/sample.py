@@ -17,7 +17,7 @@ from annotation.queue import chances
 from annotation.queue.chances import Picked
 from annotation.queue.frames import frame_of
 from annotation.queue.freshness import HEAVY_SHARE
-from annotation.queue.parts import Flags, Floats, Frame, Ints
+from annotation.queue.parts import Entries, Flags, Floats, Frame, Ints
 from annotation.queue.population import Population, population_of
 
 
@@ -58,10 +58,12 @@ class Sample:
 
     @classmethod
     def of(cls, pool: Pool, earlier: "Sample | None" = None) -> "Sample":
-        """While no label has changed, an `earlier` sample of the pool saves most of the work."""
-        population = population_of(pool.id)
-        if earlier and earlier._holds_for(pool, population):
-            return earlier._extended(pool, population)
+        """An `earlier` sample of the pool saves much of the work."""
+        population = population_of(pool)
+        earlier = earlier._extended(population) if earlier else None
+        if earlier and earlier.pool.label_revision == pool.label_revision:
+            earlier.pool = pool
+            return earlier
         rows = Pick.objects.filter(pool=pool).order_by("id")
         columns = list(rows.values_list("item", "state", "key", "threshold", "item__case", "sweep"))
         sweeps = Sweep.objects.filter(pool=pool).in_bulk()
@@ -75,19 +77,34 @@ class Sample:
         given_by = {item: origin for item, origin, _, _ in skips} | given_by
         given_skips = {item: (case, at) for item, _, case, at in skips}
         skipped = [pick for pick in picks[end:] if pick.state == Pick.State.SKIPPED]
-        return cls(pool, population, frame_of(pool.id), picks[:end], skipped, labels, given_by, given_skips)
-
-    def _holds_for(self, pool: Pool, population: Population) -> bool:
-        return self.pool.label_revision == pool.label_revision and self.population.lineage is population.lineage
-
-    def _extended(self, pool: Pool, population: Population) -> "Sample":
-        """No sweep has covered what came since."""
-        sample = replace(self, pool=pool, population=population)
-        newer = population.entries.at(slice(len(self._by_queue), None))
-        sample.gold = self.gold
-        sample._cells = list(map(np.concatenate, zip(self._cells, self.frame.places_of(newer), strict=True)))
-        sample._by_queue = np.concatenate([self._by_queue, np.zeros(len(newer.id))])
+        same_given = earlier if earlier and earlier.pool.given_revision == pool.given_revision else None
+        frame = same_given.frame if same_given else frame_of(pool.id, population.entries)
+        sample = cls(pool, population, frame, picks[:end], skipped, labels, given_by, given_skips)
+        if same_given:
+            sample._cells = same_given._cells
         return sample
+
+    def _extended(self, population: Population) -> "Sample | None":
+        """No sweep has covered what came since. None if that could change the frame."""
+        newer = population.entries.at(slice(len(self.population.contents), None))
+        if self.population.lineage != population.lineage or self._is_reframed_by(population, newer):
+            return None
+        sample = replace(self, population=population)
+        sample.gold, sample._cells, sample._by_queue = self.gold, self._cells, self._by_queue
+        if len(newer.id):
+            sample._cells = list(map(np.concatenate, zip(self._cells, self.frame.places_of(newer), strict=True)))
+            sample._by_queue = np.concatenate([self._by_queue, np.zeros(len(newer.id))])
+        return sample
+
+    def _is_reframed_by(self, population: Population, newer: Entries) -> bool:
+        """By an entry that is dated before a given label, or a call that may name a new candidate for one."""
+        if population is self.population or not self.frame.last_times:
+            return False
+        latest = max(self.frame.last_times[-1], *(at for at, is_given in self.labels.values() if is_given), 0)
+        places = self.population.places(np.array(list(self.given_by)))
+        places = places[places >= 0]
+        is_called = population.calls[places] != self.population.calls[places]
+        return bool((newer.first_at <= latest).any() or is_called.any())
 
     @cached_property
     def gold(self) -> GoldSet:

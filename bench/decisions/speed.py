@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from bench.measures import median_ms, seconds_of, show, time_command
+from bench.measures import median_ms, seconds_of, show, time_command, web_process
 from tests.rig.service import API, Service
 
 CANDIDATES, CASES, LABELS = 250, 4000, 5000
@@ -43,7 +43,9 @@ def fill(service: Service) -> None:
 def run(folder: Path, peer: str | None) -> None:
     with Service(folder) as service:
         fill(service)
-        time_command("rank, 1,000,000 calls", service, "rank")
+        time_command("rank, 1,000,000 calls that are not packed yet", service, "rank")
+        time_command("rank", service, "rank")
+        time_command("versus", service, "versus", "system-0", "system-249")
         service.serve("--web-only")
         subject = f"{API}/evals/judges/{service.get(f'{API}/evals/judges')['subjects'][0]['subject']['id']}"
         show("GET ranking, the first time in a process", seconds_of(lambda: service.get(f"{subject}/ranking")), "s")
@@ -57,8 +59,21 @@ def run(folder: Path, peer: str | None) -> None:
                 raise SystemExit(f"A verdict was rejected: {rejected[0]}")
             return 1000 * seconds_of(lambda: service.get(path))
 
+        def after_a_label(path: str, role: str) -> float:
+            """An annotator's is on an item from the queue. An admin's own choice changes more."""
+            headers, req_id = service.auth(role), str(next(numbers) * 9973)
+            if role == "annotator":
+                req_id = service.post(f"{API}/evals/annotation-queue/claim", {"k": 1}, headers)["items"][0]["req_id"]
+            outcomes = {"outcomes": [{"req_id": req_id, "label": "wrong"}]}
+            if rejected := service.post(f"{API}/outcomes", outcomes, headers)["rejected"]:
+                raise SystemExit(f"A label was rejected: {rejected[0]}")
+            return 1000 * seconds_of(lambda: service.get(path))
+
+        show("POST ask", 1000 * seconds_of(lambda: service.post(f"{subject}/ask", {"labels": 100})), "ms")
         for route in ROUTES:
             path = f"{subject}/{route}"
             show(f"GET {route}", median_ms(lambda path=path: service.get(path), 7), "ms")
             show("the same, after a new call", median(after_a_write(path) for _ in range(7)), "ms")
-        show("POST ask", 1000 * seconds_of(lambda: service.post(f"{subject}/ask", {"labels": 100})), "ms")
+            for role in ("annotator", "admin"):
+                show(f"the same, after an {role}'s label", median(after_a_label(path, role) for _ in range(7)), "ms")
+        show("web process's memory", web_process(service).memory_info().rss / 2**20, "MB")

@@ -4,9 +4,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from eirel.terminal.tables import table
 from eirel.values.problems import Invalid, NotFound
-from evals.decisions.mirrors import ON_TRAFFIC
 from judges.definitions.choices import behind_subjects_in_use
 from judges.definitions.scales import OUTCOME
+from judges.ledger.mirrors import ON_TRAFFIC
 from judges.models import Call, Subject, Verdict
 
 MOST_LISTED = 50

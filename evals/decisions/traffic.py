@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evals.decisions.mirrors import Rows, calls_in, verdicts_of
 from evals.stats.grouping import Cells, find, renumber
 from evals.stats.prediction import Flags
 from evals.stats.tables import Integers
+from judges.ledger.mirroring import Rows
+from judges.ledger.mirrors import Calls, Verdicts
 from judges.models import Subject
 
 
@@ -39,11 +40,11 @@ class Traffic:
 
 def traffic_of(subject: Subject) -> Traffic:
     # Verdicts first, so that the call of each is among those read.
-    verdicts = verdicts_of(subject.id)
-    return _joined(calls_in(subject.segment), verdicts)
+    verdicts = Verdicts.of(subject.id).read()
+    return _joined(Calls.of(subject.segment).read(), verdicts)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def _joined(calls: Rows, verdicts: Rows) -> Traffic:
     item_pks, item = renumber(calls["item"])
     has_call = verdicts["call"] > 0

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from django.db.models import Count, Exists, OuterRef
@@ -10,7 +10,6 @@ from django.db.models import Count, Exists, OuterRef
 from eirel.db.sql import chunks
 from evals.decisions.contents import Contents
 from evals.decisions.measures import Measure
-from evals.decisions.mirrors import ON_TRAFFIC, Rows, verdicts_of
 from evals.decisions.traffic import Traffic
 from evals.models.hints import Hint
 from evals.stats.grouping import find
@@ -20,6 +19,8 @@ from evals.validation.parts import spent_cases
 from judges import embedded
 from judges.definitions.content import reference_of
 from judges.definitions.scales import OUTCOME
+from judges.ledger.mirroring import Rows
+from judges.ledger.mirrors import ON_TRAFFIC, Verdicts
 from judges.models import Item, Subject, Verdict
 
 MOST_RIVALS = 3
@@ -45,18 +46,23 @@ class Witness:
         return Opinion(scores[self.label], self.is_silent, self.doubts)
 
 
+# A new label changes none of them. They go with their contents, or old traffic would stay in memory.
+_known: WeakKeyDictionary[Contents, dict[Rows, Witness]] = WeakKeyDictionary()
+
+
 def heard_on(subject: Subject, contents: Contents, is_labelled: Flags) -> list[Witness]:
     """The subject comes first."""
     traffic, unlabelled = contents.traffic, np.flatnonzero(~is_labelled)
     probed = contents.pks[unlabelled[:: len(unlabelled) // ITEMS_PROBED + 1]].tolist()
-    heard = [traffic.verdicts, *(verdicts_of(rival.id) for rival in _rivals(subject, probed))]
+    heard = [traffic.verdicts, *(Verdicts.of(rival.id).read() for rival in _rivals(subject, probed))]
     hinted = Hint.objects.filter(item__in=probed)
     if probed and _takes_hints(subject, traffic) and hinted.count() >= LEAST_COVERAGE * len(probed):
         heard.append(_hints(subject.segment))
-    return [_witness(verdicts, contents) for verdicts in heard]
+    known = _known.get(contents, {})
+    _known[contents] = found = {verdicts: known.get(verdicts) or _witness(verdicts, contents) for verdicts in heard}
+    return list(found.values())
 
 
-@lru_cache(maxsize=MOST_RIVALS + 1)
 def _witness(verdicts: Rows, contents: Contents) -> Witness:
     count, size = len(verdicts["item"]), contents.size
     # The spare last entries take the verdicts on other items, and stand for no verdict.

@@ -2,15 +2,18 @@
 
 import traceback
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import CommandError
+from django.db import DatabaseError
 
 from eirel.terminal import commands
 from eirel.values.formats import counted
 from evals.decisions.asking import MOST_LABELS
 from evals.decisions.choosing import choose_subject
 from evals.decisions.measures import Figure
+from evals.decisions.packing import pack_traffic
 from judges.models import Subject
 
 ERROR = 2
@@ -38,7 +41,11 @@ class DecidingCommand(commands.Command):
             raise CommandError(f"An unexpected fault.\n{traceback.format_exc()}", returncode=ERROR) from None
 
     def subject_of(self, options: dict[str, Any]) -> Subject:
-        return choose_subject(options["subject"], options["metric"], options["segment"])
+        subject = choose_subject(options["subject"], options["metric"], options["segment"])
+        # It only saves later runs time, so a database that is busy or read-only must not stop this one.
+        with suppress(DatabaseError):
+            pack_traffic(subject)
+        return subject
 
     def tell_of_ask(self, count: int) -> None:
         self.say(f"The queue asks for {counted(count, 'label')}, at /label/." if count else "No label was asked for.")

@@ -46,9 +46,6 @@ def importing(file_name: str, actor: str) -> Iterator[tuple[Import, BulkLoad]]:
                 record.save()
             else:
                 record.delete()
-            if connection.vendor == "postgresql":
-                # Other writers' later ids have become visible before these.
-                note_rewrite()
     except BaseException:
         if load and load.has_committed:
             # If the database fails here too, `settle_imports` finishes the job.

@@ -22,6 +22,7 @@ from annotation.queue.progress import (
 )
 from annotation.queue.sample import Sample
 from eirel.models import AuditEvent, User
+from judges.ledger.mirrors import Calls
 from judges.models import Call, Item
 from tests.rig.ledger import gold_set, label, number_of, subject, traffic, truth, work
 from tests.rig.sampling import SITUATIONS, stated_share
@@ -350,16 +351,18 @@ def test_reading_writes_nothing():
     assert {each["sql"].split()[0] for each in queries} == {"SELECT"}
 
 
-def test_a_kept_population_grows_into_what_a_fresh_read_gives(monkeypatch):
-    monkeypatch.setattr(population, "FEWEST_KEPT", 1)
-    monkeypatch.setattr(population, "_kept", type(population._kept)())
+def test_a_kept_population_grows_into_what_a_fresh_read_gives():
     traffic(["pass"] * 50, subject("instruction_safety"))
     traffic(truth(100), start=50)
-    first = population.population_of(POOL)
+    pool = Pool.objects.get(id=POOL)
+    first = population.population_of(pool)
     traffic(truth(70), calls=[number % 3 for number in range(70)])
-    grown, fresh = population.population_of(POOL), population.Population().grown(POOL)
-    assert grown.read_at == first.read_at
-    assert grown is population.population_of(POOL)
+    grown, fresh = (
+        population.population_of(pool),
+        population.Population.of(population.PoolEntries(POOL).read(), Calls(pool.segment).read()),
+    )
+    assert grown.lineage[0] is first.lineage[0]
+    assert grown is population.population_of(pool)
     for name in ("contents", "cases", "calls", "twins"):
         assert list(getattr(grown, name)) == list(getattr(fresh, name))
     assert sorted(zip(grown.call_ids, grown.callers, strict=True)) == sorted(
@@ -367,9 +370,7 @@ def test_a_kept_population_grows_into_what_a_fresh_read_gives(monkeypatch):
     )
 
 
-def test_an_earlier_sample_is_extended_to_what_a_fresh_read_gives(monkeypatch):
-    monkeypatch.setattr(population, "FEWEST_KEPT", 1)
-    monkeypatch.setattr(population, "_kept", type(population._kept)())
+def test_an_earlier_sample_is_extended_to_what_a_fresh_read_gives():
     same_twice = {"cases": [number % 150 for number in range(200)], "answers": ["same"] * 200}
     traffic(truth(200), **same_twice)
     label("first", truth(10))

@@ -6,9 +6,10 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.queue.retention import apply_retention
-from evals.decisions import mirrors
 from evals.decisions.traffic import traffic_of
 from judges import ledger as store
+from judges.ledger import mirroring
+from judges.ledger.mirrors import Calls
 from judges.ledger.records import NewCall, NewItem, NewVerdict, Record
 from judges.models import Call, Import, Subject
 from tests.rig import ledger
@@ -37,11 +38,11 @@ def test_each_call_has_its_own_verdict_or_its_items_latest(db):
 
 
 def test_only_new_rows_are_read(db, monkeypatch):
-    monkeypatch.setattr(mirrors, "IDS_AT_A_TIME", 4)
+    monkeypatch.setattr(mirroring, "IDS_AT_A_TIME", 4)
     subject = ledger.traffic(["wrong"] * 9)
     other = ledger.traffic(["partial"] * 3, ledger.subject(segment="other"))
-    first = mirrors.calls_in("default")
-    assert mirrors.calls_in("default") is first
+    first = Calls.of("default").read()
+    assert Calls.of("default").read() is first
     ledger.traffic(["correct"], start=9)
     assert (labels_of(subject), labels_of(other)) == (["wrong"] * 9 + ["correct"], ["partial"] * 3)
 
