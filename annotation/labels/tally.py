@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from django.db import connection
+from django.db.models import Max, Min
 
 from annotation.labels.pools import Revisions, arrivals, ensure_pools, micros, new_draw, pool_id
 from annotation.models import Gold, Pick, Source
@@ -86,13 +87,12 @@ def refresh_gold(item_pks: Collection[int]) -> None:
 
 def admit_found(pool: int) -> list[int]:
     """Admits the picks that had labels already, as far as people have got. Sooner, a claim alone would admit them."""
-    found = query(
-        "SELECT item_id FROM annotation_pick WHERE pool_id = %s AND state = 'found' AND id < COALESCE("
-        "(SELECT MIN(id) FROM annotation_pick WHERE pool_id = %s AND state = 'waiting' "
-        f"AND id > {last_pick('%s', 'answered')}), id + 1)",
-        [pool] * 3,
-    )
-    item_pks = [item for (item,) in found]
+    picks = Pick.objects.filter(pool=pool)
+    if not (found := picks.filter(state=Pick.State.FOUND)).exists():
+        return []
+    answered = picks.filter(state=Pick.State.ANSWERED).aggregate(last=Max("id"))["last"] or 0
+    waiting = picks.filter(state=Pick.State.WAITING, id__gt=answered).aggregate(first=Min("id"))["first"]
+    item_pks = list((found.filter(id__lt=waiting) if waiting else found).values_list("item", flat=True))
     for pks in chunks(item_pks):
         lock_items(pks)
         Pick.objects.filter(pool=pool, item__in=pks, state=Pick.State.FOUND).update(state=Pick.State.ANSWERED)
@@ -101,10 +101,6 @@ def admit_found(pool: int) -> list[int]:
         with counting(Revisions) as revisions:
             revisions.note("label_revision", [pool])
     return item_pks
-
-
-def last_pick(pool: str, state: str) -> str:
-    return f"(SELECT COALESCE(MAX(id), 0) FROM annotation_pick WHERE pool_id = {pool} AND state = '{state}')"
 
 
 def lock_items(item_pks: Collection[int]) -> None:

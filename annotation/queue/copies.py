@@ -2,7 +2,12 @@
 
 from collections.abc import Sequence
 
+from django.db.models import OuterRef
+
+from annotation.models import Gold, Pick
+from eirel.db.expressions import LookedUp
 from eirel.db.sql import chunks, query, slots
+from judges.models import Item
 
 # A smaller sample is read whole. A larger one is searched from each content's ids, which can be as many.
 MOST_READ = 2000
@@ -26,25 +31,10 @@ def copies_among(pool_id: int, items: Sequence[int]) -> set[int]:
 
 
 def _taken(pool_id: int, digests: set[str]) -> set[str]:
-    picked, given = (
-        "annotation_pick WHERE pool_id = %s",
-        "annotation_gold WHERE pool_id = %s AND is_sampled AND voters > 0",
-    )
-    sample = query(
-        "SELECT (SELECT digest FROM judges_item WHERE id = item_id) FROM "
-        f"(SELECT item_id FROM {picked} UNION ALL SELECT item_id FROM {given} LIMIT {MOST_READ + 1}) sampled",
-        [pool_id] * 2,
-    )
-    if len(sample) <= MOST_READ:
-        return {digest for (digest,) in sample}
-    is_in = " OR ".join(
-        f"EXISTS (SELECT 1 FROM {rows} AND item_id = item.id LIMIT 1 OFFSET 0)" for rows in (picked, given)
-    )
-    return {
-        digest
-        for some in chunks(digests)
-        for (digest,) in query(
-            f"SELECT digest FROM judges_item item WHERE digest IN {slots(some)} AND ({is_in})",
-            [*some, pool_id, pool_id],
-        )
-    }
+    sampled = Pick.objects.filter(pool=pool_id), Gold.objects.filter(pool=pool_id, is_sampled=True, voters__gt=0)
+    picked, given = (rows.values_list("item__digest", flat=True) for rows in sampled)
+    if len(sample := picked.union(given, all=True)[: MOST_READ + 1]) <= MOST_READ:
+        return set(sample)
+    is_picked, is_given = (LookedUp(rows.filter(item=OuterRef("id"))) for rows in sampled)
+    found = Item.objects.filter(is_picked | is_given).values_list("digest", flat=True)
+    return {digest for some in chunks(digests) for digest in found.filter(digest__in=some)}

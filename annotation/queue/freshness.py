@@ -5,17 +5,17 @@ from collections.abc import Collection
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef, Q
 from django.utils import timezone
 
 from annotation.floors import Floors
 from annotation.labels.pools import DRAWS, micros
 from annotation.labels.skips import imported_skips
-from annotation.models import Gold, Pick, Sweep
+from annotation.models import Entry, Gold, Pick, Sweep
 from annotation.queue.copies import copies_among
 from annotation.queue.parts import NOWHERE, WEEK, Entries, Flags, Frame, Part, start_of, week_of
-from annotation.queue.sweeps import Plan, Planned, lowest_keys, plan_stretch, with_thresholds
-from eirel.db.sql import query
+from annotation.queue.sweeps import FOR_TARGET, Plan, Planned, lowest_keys, plan_stretch, with_thresholds
+from eirel.db.expressions import LookedUp
 
 RECENT_WEEKS = 4
 # The lowest keys are a random sample of the calls. From this many, a share of a tenth is never taken for a twentieth.
@@ -29,6 +29,7 @@ FEWEST_FRESH = 10
 # No other item's label can stand for one that has more of the calls than this. The queue's share is an estimate.
 HEAVY_SHARE = 0.05
 ASKED_FROM_SHARE = 0.04
+UNANSWERED = (Pick.State.WAITING, Pick.State.SKIPPED, Pick.State.FOUND)
 
 
 def this_week() -> int:
@@ -66,17 +67,13 @@ def _skipped_in_files(pool_id: int, planned: Collection[int]) -> Plan:
 
 def _count(pool_id: int, start: int, end: int, most: int, *, admitted_only: bool) -> int:
     """The sampled items that were first called in this stretch: the labelled ones, and fresh picks that wait."""
-    counts = "AND (has_verdict OR majority = '')" if admitted_only else ""
-    ((count,),) = query(
-        "SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM annotation_gold WHERE pool_id = %s AND first_at >= %s "
-        f"AND first_at < %s AND is_sampled AND voters > 0 {counts} LIMIT {most}) labelled) + "
-        "(SELECT COUNT(*) FROM annotation_pick pick CROSS JOIN annotation_sweep sweep "
-        "CROSS JOIN annotation_entry entry "
-        "WHERE pick.pool_id = %s AND first_at >= %s AND first_at < %s AND state IN ('waiting', 'skipped', 'found') "
-        "AND sweep.id = sweep_id AND kind = 'fresh' AND entry.item_id = pick.item_id AND entry.pool_id = pick.pool_id)",
-        [pool_id, start, end] * 2,
-    )
-    return count
+    in_stretch = {"pool": pool_id, "first_at__gte": start, "first_at__lt": end}
+    labelled = Gold.objects.filter(**in_stretch, is_sampled=True, voters__gt=0)
+    count = (labelled.filter(Q(has_verdict=True) | Q(majority="")) if admitted_only else labelled)[:most].count()
+    if count >= most:
+        return count
+    fresh = Pick.objects.filter(pool=pool_id, state__in=UNANSWERED, sweep__kind=Sweep.Kind.FRESH)
+    return count + fresh.filter(LookedUp(Entry.objects.filter(**in_stretch, item=OuterRef("item")))).count()
 
 
 def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict[int, int]]:
@@ -110,12 +107,14 @@ def _outgrown(pool_id: int, target: int, frame: Frame) -> tuple[list[Plan], dict
 
 def _covered(pool_id: int, entries: Entries, least: float) -> tuple[Flags, Collection[int]]:
     """Which entries some sweep has given at least that chance for each call, and the last entry of each such sweep."""
-    horizons = query(
-        "SELECT scope, MAX(last_entry) FROM annotation_sweep sweep WHERE pool_id = %s AND kind <> 'heavy' "
-        "AND EXISTS (SELECT 1 FROM annotation_pick WHERE sweep_id = sweep.id AND (threshold >= %s OR kind = 'ask') "
-        "AND (state = 'answered' OR kind = 'fresh')) GROUP BY scope",
-        [pool_id, float(least)],
+    picks = Pick.objects.filter(sweep=OuterRef("id"))
+    answered, is_likely = picks.filter(state=Pick.State.ANSWERED), Q(threshold__gte=float(least))
+    sweeps = Sweep.objects.filter(pool=pool_id).filter(
+        Q(Exists(answered), kind=Sweep.Kind.ASK)
+        | Q(Exists(picks.filter(is_likely)), kind=Sweep.Kind.FRESH)
+        | Q(Exists(answered.filter(is_likely)), kind__in=FOR_TARGET)
     )
+    horizons = list(sweeps.values_list("scope").annotate(Max("last_entry")))
     is_covered = np.zeros(len(entries.id), dtype=bool)
     for scope, last_entry in horizons:
         is_covered |= Part.read(scope).holds(entries) & (entries.id <= last_entry)

@@ -4,10 +4,12 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Max
+
 from annotation.queue.offers import Offers, can_be_shown, may_have
 from annotation.queue.sweeps import by_index
 from eirel.db.sql import chunks, query, slots
-from judges.models import Subject
+from judges.models import Item, Subject
 from judges.models.ledger import IS_LATEST
 
 SUBJECTS_AT_ONCE = 50
@@ -19,7 +21,7 @@ HARD_REASON = "hard_cases: chosen for review; labels on it stay out of the agree
 
 def offer_hard(offers: Offers, segment: str | None) -> None:
     """Abstentions first, then verdicts outside the accept region, which weigh the same, then splits."""
-    ((last_id,),) = query("SELECT COALESCE(MAX(id), 0) FROM judges_item")
+    last_id = Item.objects.aggregate(last=Max("id"))["last"] or 0
     in_segment = Subject.objects.filter(segment=segment) if segment else Subject.objects.all()
     subjects = list(in_segment.exclude(membership__pool__progress__target=0).values_list("id", flat=True))
     random.shuffle(subjects)

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from annotation.floors import Floors
 from annotation.labels.pools import micros
-from annotation.labels.tally import last_pick
 from annotation.models import Gold, Progress
 from annotation.queue import sweeps
 from annotation.queue.frames import frame_of
@@ -26,7 +25,7 @@ MAX_AUTOMATIC_TARGET = 300
 TARGET_STEP = 50
 
 _PICKS = "SELECT COUNT(*) FROM annotation_pick pick WHERE pick.pool_id = pool.id AND state"
-_LAST_ANSWERED = last_pick("pool.id", "answered")
+_LAST_ANSWERED = sweeps.last_pick("pool.id", "answered")
 _WAITING = (
     "SELECT COALESCE(SUM((SELECT COUNT(*) FROM annotation_pick WHERE sweep_id = sweep.id AND state = 'waiting' "
     f"AND id > {_LAST_ANSWERED})), 0) FROM annotation_sweep sweep WHERE sweep.pool_id = pool.id AND kind"

@@ -1,6 +1,5 @@
 """The `starved_segments` strategy: the fair sample, from the pool that has the fewest labels."""
 
-from annotation.labels.tally import last_pick
 from annotation.queue import sweeps
 from annotation.queue.offers import Offers, can_be_shown, may_have
 from annotation.queue.progress import PoolProgress, with_fresh_picks
@@ -11,7 +10,7 @@ IS_LONE = "voters = 1"
 _KIND = "(SELECT kind FROM annotation_sweep WHERE id = sweep_id)"
 IS_ASKED = f"{_KIND} = 'ask'"
 IS_NEWEST = "id >= (SELECT MIN(id) FROM annotation_pick WHERE sweep_id = (SELECT MAX(id) FROM annotation_sweep))"
-IS_WANTED_PAST_TARGET = f"(id < {last_pick('pick.pool_id', 'answered')} OR {_KIND} NOT IN {sweeps.FOR_TARGET})"
+IS_WANTED_PAST_TARGET = f"(id < {sweeps.last_pick('pick.pool_id', 'answered')} OR {_KIND} NOT IN {sweeps.FOR_TARGET})"
 
 
 def offer_starved(offers: Offers, segment: str | None) -> None:

@@ -14,7 +14,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.labels.pools import DRAWS
-from annotation.labels.tally import admit_found, last_pick, lock_items
+from annotation.labels.tally import admit_found, lock_items
 from annotation.models import Pick, Sweep
 from annotation.queue.copies import copies_among
 from annotation.queue.parts import ENTRY_COLUMNS, Part
@@ -56,6 +56,10 @@ class Plan:
 def by_index(index: str) -> str:
     """SQLite has no statistics here, and would sometimes walk a whole table by another index."""
     return f"INDEXED BY {index}" if connection.vendor == "sqlite" else ""
+
+
+def last_pick(pool: str, state: str) -> str:
+    return f"(SELECT COALESCE(MAX(id), 0) FROM annotation_pick WHERE pool_id = {pool} AND state = '{state}')"
 
 
 def is_held(item: str) -> str:
@@ -201,13 +205,9 @@ def drop_unused(
         unused = list(takewhile(is_unused, rows))
         if unused:
             pick, sweep = unused[-1][:2]
-            open_picks = "pool_id = %s AND state IN ('waiting', 'found') AND id >= %s"
-            dropped += len(query(f"DELETE FROM annotation_pick WHERE {open_picks} RETURNING id", [pool_id, pick]))
-            query(
-                "DELETE FROM annotation_sweep WHERE pool_id = %s AND id >= %s "
-                "AND NOT EXISTS (SELECT 1 FROM annotation_pick WHERE sweep_id = annotation_sweep.id)",
-                [pool_id, sweep],
-            )
+            states = [Pick.State.WAITING, Pick.State.FOUND]
+            dropped += Pick.objects.filter(pool=pool_id, state__in=states, id__gte=pick).delete()[0]
+            Sweep.objects.filter(pool=pool_id, id__gte=sweep, picks=None).only("id").delete()
         if len(unused) < size:
             return dropped
         size *= 8
