@@ -11,6 +11,7 @@ _REASONING_TAG = re.compile(
     re.IGNORECASE,
 )
 _ANSWER_TAG = re.compile(r"<(?:final_)?answer>((?:[^<]|<(?!/?(?:final_)?answer>))*+)</", re.IGNORECASE)
+_STRUCK_OUT = re.compile(r"(?<!\S)~~\w[^~\n]{0,200}+(?<=\S)~~")
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BETWEEN_BOXES = re.compile(r"(?:[\s$,]|\\[()\[\]]|\\quad|\\text\{ ?(?:and|or) ?\}|and|or|[a-z] ?=){0,20}")
 _CONCLUSION = re.compile(
@@ -42,6 +43,7 @@ def without_reasoning(text: str) -> str:
             kept.append(text[start : tag.start()])
             start = None
     said = "\n".join(kept if start is None else [*kept, text[start:]])
+    said = _STRUCK_OUT.sub(" ", said)
     return " or ".join(dict.fromkeys(_ANSWER_TAG.findall(said))) or said
 
 

@@ -47,7 +47,7 @@ def is_quick(answer: str, reference: str) -> bool:
     """Whether grading is short work that waits for no other process."""
     if len(answer) + len(reference) > _LONGEST_QUICK or reference.count("\n") + reference.count(" | ") > 20:
         return False
-    return not any(maths.may_apply(each, answer) for claim in read_claims(reference) for each in claim)
+    return not any(maths.wanted_formula(each, answer) for claim in read_claims(reference) for each in claim)
 
 
 def _ends(question: str) -> str:

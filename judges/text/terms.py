@@ -1,7 +1,7 @@
 """Split text into terms that compare equal across case, accents, plurals and ways of writing a number."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def _spell_sign(label: re.Match[str]) -> str:
 
 
 def _join_groups(number: re.Match[str]) -> str:
-    return number[0].replace(" ", "").replace(",", "")
+    return "".join(filter(str.isdigit, number[0]))
 
 
 Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
@@ -82,12 +82,21 @@ _WORD_REWRITES: list[Rewrite] = [
 _DIGIT_REWRITES: list[Rewrite] = [
     (r"(?i)(?<=\d)(?:st|nd|rd|th)\b", ""),
     (r"\{,\}|,\\!|\\,(?=\d{3})", ","),
-    (r"(?<![\d.,/-])(?<!\d )[1-9]\d{0,2}(?:(?: \d{3})++|(?:,\d\d)++,\d{3})(?![\d/-])", _join_groups),
+    (
+        r"(?<![\d.,/-])(?<!\d )[1-9]\d{0,2}(?:(?:[ _]\d{3})++|(?:\.\d{3}){2,}+|(?:,\d\d)++,\d{3})(?![\d/-])",
+        _join_groups,
+    ),
     (r"-\\?([$€£])(?<![\w)]-.)(?=\d)", r"\1-"),
     (r"(?<=\d)[eE]\+?(-?)0?(\d\d?)\b", r"e\1\2"),
     (r"(\d) ?(?:[x×*·]|\\times|\\cdot) ?10\^[{(]?(-?\d\d?)\b[})]?", r"\1e\2"),
     (r"(-?)(\d{0,9}) ?\\[dt]?frac(?:\{(-?\d+)\}|(\d))(?:\{(\d+)\}|(\d))", _spell_fraction),
     (r"(?<=\d)k\b(?<!401k)", " thousand"),
+    (r"(?i)(?<=\d) ?([ap])\.m\b", r" \1m"),
+    (r"([$€£][\d.]++)([mMB])\b", lambda money: money[1] + (" billion" if money[2] == "B" else " million")),
+    # The dollar sign that opens "$5 \text{ kg}$" is no currency.
+    (r"\$(?<!\\.)(?=[^$\n]{0,80}\\(?:text|mathrm)\{)|\\(?:, ?\\)?(?:text|mathrm)\{", " "),
+    (r"(?:(k)(?:m|ilomet(?:er|re)s?)|(m)iles?)(?: ?/ ?| per | an )h(?:r|our)?\b", r"\1\2ph"),
+    (r"m(?<![a-zA-Z].)(?:et(?:er|re)s?)?(?: ?/ ?| per | )s(?:ec|econd)?(?![a-z])", "mps"),
     (r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b", _spell_iso_date),
     (r"\b(\d\d?)/(\d\d?)/(\d{4})\b", _spell_slashed_date),
     # A short second year: 1914-18.
@@ -154,6 +163,16 @@ def split_terms(text: str) -> list[Term]:
             terms.append(Term(written[index], stem(token), None, sentence, clause, is_content))
         index = end
     return terms
+
+
+def cut(terms: list[Term], openers: Container[str] = ()) -> list[list[Term]]:
+    """The runs of terms that begin at each clause and at each opener."""
+    runs: list[list[Term]] = []
+    for term in terms:
+        if not runs or term.clause != runs[-1][-1].clause or term.key in openers:
+            runs.append([])
+        runs[-1].append(term)
+    return runs
 
 
 def _follows_a_name(written: list[str], index: int) -> bool:

@@ -62,6 +62,11 @@ def is_aside(text: str, candidate: Candidate) -> bool:
     return bool(before) and not (INFERENCE.search(since) or RETRACTION.search(since) or _ASSERTION.search(since))
 
 
+def may_be_negated(text: str, candidate: Candidate) -> bool:
+    """In another language, where the negation's reach is not known."""
+    return is_negated(lead_in(text, candidate) + text[candidate.end : candidate.end + 12])
+
+
 def are_alternatives(text: str, first: Candidate, second: Candidate) -> bool:
     return _OR.fullmatch(text, first.end, second.start) is not None
 
@@ -78,7 +83,7 @@ def settle(answer: Answer, text: str, candidates: Sequence[Candidate], is_same: 
     verdicts = {each: is_same(each.text) for each in reversed(kept)}
     if not any(verdicts.values()):
         return CANNOT_TELL if verdicts[kept[-1]] is None else replace(DIFFERENT, confidence=0.93 - 0.02 * len(kept))
-    if any(is_negated(lead_in(text, each) + text[each.end : each.end + 12]) for each in kept if verdicts[each]):
+    if any(may_be_negated(text, each) for each in kept if verdicts[each]):
         return CANNOT_TELL
     if all(verdicts.values()):
         return replace(SAME, confidence=0.98 if len(candidates) == len(kept) else 0.92)

@@ -6,8 +6,7 @@ from string import ascii_uppercase
 
 from judges.embedded.answers import INFERENCE, RETRACTION, Answer
 from judges.embedded.comparison import CANNOT_TELL, HEDGED, SAME, Comparison
-from judges.embedded.forms.candidates import Candidate, are_alternatives, is_aside, is_denied, lead_in
-from judges.embedded.prose.languages import is_negated
+from judges.embedded.forms.candidates import Candidate, are_alternatives, is_aside, is_denied, lead_in, may_be_negated
 from judges.text.normalise import visible
 
 _LABEL = re.compile(r"(?<![^\s*])[(\[]?([A-Ja-j])(?:[)\]]\.?|[.:](?=\s)| -(?= ))\**\s*")
@@ -69,8 +68,7 @@ def compare(expected: str, answer: Answer, options: dict[str, str]) -> Compariso
         return HEDGED
     if {each.text for each in picked} != wanted:
         return Comparison(0.0, confidence)
-    is_in_doubt = is_negated(lead_in(text, picked[0]) + text[picked[0].end : picked[0].end + 12])
-    return CANNOT_TELL if is_in_doubt else replace(SAME, confidence=confidence)
+    return CANNOT_TELL if may_be_negated(text, picked[0]) else replace(SAME, confidence=confidence)
 
 
 def _plain(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from judges.embedded.answers import Answer
 from judges.embedded.comparison import UNSURE, Comparison
@@ -27,9 +28,9 @@ _COMMAND = re.compile(
 )
 _FILTER = re.compile(r"(?:grep|sort|uniq|wc|head|tail|awk|sed|cut|tr|xargs|less|tee|jq|sh|bash)\b")
 _SYNTAX = re.compile(
-    r"&&|\|\||[=!+*-]=|=>|::|\w\+\+\w|\w\[|(?<!\w)[a-z_]\w*+\((?!s\))|(?:^| )--?[a-zA-Z][\w-]*+(?:$|[ =])"
+    r"&&|\|\||[=!+*&|-]=|=>|::|\w\+\+\w|\w\[|(?<!\w)[a-z_]\w*+\((?!s\))|(?:^| )--?[a-zA-Z][\w-]*+(?:$|[ =])"
     r"|</?[a-z]+>|\\[dws]|\w\.\w++\(|^[a-z_]\w*+ = \S|^lambda\b.*:|^\[.* for .* in |^[a-z-]+: ?[\w#%-]+;|\$\{|^\^"
-    r"|^[a-z_]+ (?:[%&^]|<<|>>) \w+$"
+    r"|^[a-z_]+ (?:[%&^]|<<|>>) \w+$|^(?:not )?[a-z] (?:and|or) (?:not )?[a-z]$"
 )
 _IDENTIFIER = re.compile(
     r"(?=\S*$)(?:.*(?:\w_|_\w|\w@\w|://|[a-z]{2}\.[a-z]{2}|\d\.\d+\.\d|:\\)|[~.]{0,2}/\w|[#$@.][a-zA-Z]|[a-z]{2,}[A-Z]"
@@ -45,12 +46,18 @@ _RUNS_ON = re.compile(
 _SERIAL = re.compile(r"(?=.*\d)[A-Za-z\d][A-Za-z\d-]{0,40}[A-Za-z\d]")
 _COMMENT = re.compile(r"(?:^|[ \t])(?:#|//|--) .*", re.MULTILINE)
 _MOST_MENTIONS = 200
+_SUREST_OF_A_NAME = 0.85
 
 
 def unfenced(text: str) -> str:
     text = text.strip()
     fenced = _FENCED.fullmatch(text)
     return (fenced[1] or fenced[2]).strip() if fenced else text
+
+
+def without_comments(text: str, reference: str) -> str:
+    """What looks like a comment stays if the reference has one too."""
+    return text if _COMMENT.search(reference) else _FENCED.sub(lambda code: _COMMENT.sub("", code[0]), text)
 
 
 def is_listing(text: str) -> bool:
@@ -64,49 +71,45 @@ def compare(expected: str, answer: Answer) -> Comparison | None:
     source = visible(unfenced(expected)).removesuffix(";")
     is_sql = bool(_SQL.match(source)) and (source[:4].isupper() or bool(re.search(r"[*=(_]", source)))
     is_identifier = bool(_IDENTIFIER.match(source))
-    is_program = is_sql or _STATEMENT.search(source) or _COMMAND.match(source) or _SYNTAX.search(source)
+    is_program = is_sql or _STATEMENT.search(source) or _COMMAND.match(source) or _SYNTAX.search(unfenced(expected))
     if not (source and (is_identifier or is_program or _FENCED.fullmatch(expected))):
         return None
     ignores_case = is_sql or (is_identifier and bool(re.search(r"[\d@]|\.(?:com|org|net)\b", source)))
     wanted = _tokens(source, ignores_case)
-    text = visible(answer.ending)
-    text = text if _COMMENT.search(source) else _FENCED.sub(lambda code: _COMMENT.sub("", code[0]), text)
-    if _SERIAL.fullmatch(source):
-        # "R2-D2", "R2D2" and "B 12" are spelled with and without a gap.
-        text = re.sub(r"\b" + "[- ]?".join(re.findall(r"\d+|[A-Za-z]+", source)), source, text, flags=re.IGNORECASE)
-    mentions = [*_mentions(text, source, wanted, ignores_case)]
+    text = without_comments(visible(answer.ending), source)
+    mentions = [*islice(_mentions(text, source, ignores_case), _MOST_MENTIONS)]
     found = sorted(mentions + _rivals(text, wanted, mentions, answer, ignores_case), key=lambda each: each.start)
     comparison = settle(answer, text, found, "same".__eq__)
-    # Other code may do the same.
-    return comparison if comparison.is_match else replace(comparison, confidence=min(comparison.confidence, UNSURE))
+    # Other code may do the same, and a name such as "K2" may be mentioned without being the answer.
+    ceiling = UNSURE if not comparison.is_match else 1 if is_program else _SUREST_OF_A_NAME
+    return replace(comparison, confidence=min(comparison.confidence, ceiling))
 
 
 def _tokens(source: str, ignores_case: bool) -> list[str]:
     return _TOKEN.findall((source.casefold() if ignores_case else source).replace("'", '"'))
 
 
-def _mentions(text: str, source: str, wanted: list[str], ignores_case: bool) -> Iterator[Candidate]:
-    """Where the tokens occur in a row, and not as part of something longer."""
-    places = [token.span() for token in _TOKEN.finditer(text)]
-    marked = "".join(f"\0{token}" for token in _tokens(text, ignores_case)) + "\0"
-    pattern = "".join(f"\0{token}" for token in wanted) + "\0"
-    at = index = 0
-    for _ in range(_MOST_MENTIONS):
-        if (found := marked.find(pattern, at)) < 0:
-            return
-        index += marked.count("\0", at, found)
-        at = found
-        if index + len(wanted) > len(places):
-            return
-        start, end = places[index][0], places[index + len(wanted) - 1][1]
+def _pattern(source: str) -> str:
+    """The tokens in a row, with any spacing and either kind of quote."""
+    if _SERIAL.fullmatch(source):
+        # "R2-D2", "R2D2" and "B 12" are spelled with and without a gap.
+        return r"\b" + "[- ]?".join(re.findall(r"\d+|[A-Za-z]+", source)) + r"\b"
+    tokens = _tokens(source, ignores_case=False)
+    pieces = (rf"\b{token}\b" if re.match(r"\w", token) else re.escape(token) for token in tokens)
+    return r"\s*+".join(pieces).replace('"', "[\"']")
+
+
+def _mentions(text: str, source: str, ignores_case: bool) -> Iterator[Candidate]:
+    """Where the source occurs, and whether that is as part of something longer."""
+    for mention in re.finditer(_pattern(source), text, re.IGNORECASE if ignores_case else 0):
+        start, end = mention.span()
         before, after = text[max(0, start - 3) : start], text[end : end + 80]
         if source.isidentifier():
-            # A name is still itself as an attribute, or when it is called.
-            before, after = before.rpartition(".")[2], after.partition("(")[0]
+            # A name is still itself as an attribute or a variable, or when it is called or set.
+            before, after = re.split("[.$]", before)[-1], re.split("[(=]", after)[0]
         is_whole = not _RUNS_IN.search(before) and not _RUNS_ON.match(after)
         is_same = is_whole and _fills_its_line(text, start, end, source) and _layout(text[start:end]) == _layout(source)
         yield Candidate(start, end, "same" if is_same else "other")
-        at, index = found + len(pattern) - 1, index + len(wanted)
 
 
 def _fills_its_line(text: str, start: int, end: int, source: str) -> bool:

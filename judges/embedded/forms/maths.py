@@ -37,20 +37,20 @@ _STATES = re.compile(
 _LONGEST_FORMULA = 1_000
 
 
-def may_apply(expected: str, answer: str) -> bool:
-    return bool(formula_of(expected) or (expected[:1] in "-$0123456789" and _BEYOND_NUMBERS.search(answer))) or bool(
-        _NUMBER_LIST.fullmatch(expected)
-    )
+def wanted_formula(expected: str, answer: str) -> str | None:
+    """A plain number is left to the prose rules, unless the answer holds more than numbers."""
+    if _NUMBER_LIST.fullmatch(expected):
+        return re.sub(",? (?:and|or) ", ", ", expected)
+    formula = formula_of(expected)
+    if _NUMBER.fullmatch(formula or expected):
+        return formula or expected if _BEYOND_NUMBERS.search(answer) else None
+    return formula
 
 
 def compare(expected: str, answer: Answer, solver: Solver) -> Comparison | None:
-    if not may_apply(expected, answer.text):
+    if not (formula := wanted_formula(expected, answer.text)):
         return None
-    is_list = _NUMBER_LIST.fullmatch(expected)
-    formula = re.sub(",? (?:and|or) ", ", ", expected) if is_list else formula_of(expected) or expected
-    is_number = bool(_NUMBER.fullmatch(formula))
-    if not (is_number or is_list or formula_of(expected)) or (is_number and not _BEYOND_NUMBERS.search(answer.text)):
-        return None
+    is_list, is_number = _NUMBER_LIST.fullmatch(expected), _NUMBER.fullmatch(formula)
     wanted = _Wanted(formula, solver, is_ordered=asks_for_order(answer.question))
     asked = {_squeezed(each.text) for each in formulas_in(as_latex(answer.question))} - {_squeezed(formula)}
     for text in map(as_latex, dict.fromkeys([answer.conclusion or answer.text, answer.ending])):

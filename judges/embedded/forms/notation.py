@@ -20,6 +20,9 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\\(?:left|right|displaystyle|[bB]igg?[lr]?)(?![a-z])|\\!|\^\{?\\circ\}?|°|\\\$", ""),
+        # The rows of an aligned derivation are formulas of their own, unlike those of a matrix.
+        (r"\\(?:begin|end)\{(?:align|equation)[a-z*]*+\}|\\\\(?=\s*+[^&\n]{0,80}+&=)", ";"),
+        (r"&=", "="),
         (r"\{,\}|(?<=\d)\\,(?=\d{3})", ""),
         (r"\\[,;: ](?<!\\\\.)|\\q?quad|~(?=\d)", " "),
         (r"\\(?:implies|Rightarrow|iff|therefore)\b", ";"),
@@ -78,23 +81,17 @@ def formula_of(reference: str) -> str | None:
     if len(reference) > 1_000 or not _SYMBOL.search(reference):
         return None
     text = re.sub(r"\$|\\[()\[\]](?<!\\\\.)", "", as_latex(reference)).strip().removesuffix(".")
-    if _AMOUNT.fullmatch(text) or _PROGRAM.search(text):
+    if _AMOUNT.fullmatch(text) or _PROGRAM.search(text) or "&=" in reference:
         return None
     text = _UNIT.sub("", text).strip()
     text = re.sub(r",? +(and|or) +", lambda joint: joint_for(joint[1], text), text)
     is_symbolic = all(piece.lastgroup for piece in _PIECE.finditer(text))
-    is_marked = reference.startswith("$") and reference.endswith("$") and " " not in text
-    is_latex = re.search(r"\\|\$$", reference) and (is_symbolic or is_marked)
-    return text if is_latex or (is_symbolic and _OPERATION.search(text)) else None
+    return text if is_symbolic and (_OPERATION.search(text) or re.search(r"\\|\$$", reference)) else None
 
 
 def joint_for(word: str, formula: str) -> str:
     """Between inequalities, "and" and "or" are logic. Between values, both make a list."""
     return rf" \l{word} " if RELATION.search(formula) else ", "
-
-
-def is_formula(reference: str) -> bool:
-    return formula_of(reference) is not None
 
 
 def formulas_in(latex: str) -> Iterator[Candidate]:
@@ -119,8 +116,6 @@ def _trimmed(text: str, start: int, end: int, depth: int) -> Candidate | None:
     if depth < 0:
         formula = formula[:depth] if not formula[depth:].strip(")]}") else formula
     formula = re.sub(r"^(?:[=*_ ]|\\approx)+", "", formula)
-    if formula[:1] == "{" and formula[-1:] == "}" and text.endswith("boxed", 0, start):
-        formula = formula[1:-1]
     return Candidate(start, end, formula.strip()) if any(map(str.isalnum, formula)) else None
 
 

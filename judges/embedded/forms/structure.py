@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 
 from judges.embedded.answers import Answer
-from judges.embedded.comparison import CANNOT_TELL, Comparison
+from judges.embedded.comparison import CANNOT_TELL, HEDGED, Comparison
 from judges.embedded.forms.candidates import Candidate, settle
-from judges.embedded.forms.code import STRING, unfenced
-from judges.embedded.forms.notation import is_formula
+from judges.embedded.forms.code import STRING, unfenced, without_comments
+from judges.embedded.forms.notation import formula_of
 
 _NUMBER = r"-?\d{1,300}(?:\.\d{1,300})?(?:[eE][-+]?\d\d?)?(?:/[1-9]\d{0,20})?"
 _TOKEN = re.compile(rf"(?P<string>{STRING})|(?P<number>{_NUMBER}(?![\w.]))|(?P<name>\w++(?:\.\w++)*+)|\S")
@@ -19,7 +20,7 @@ _OPENING = re.compile(r"(?<![\w.])(?:[^\W\d][\w.]*+)?\(|(?<![\w\]])[\[{]")
 _DECORATION = re.compile(r"\\(?:left|right|text|[,; ])|\\(?=[{}])")
 _LIST_MARK = re.compile(r"^ *(?:[-*•]|\d+[.)]) +", re.MULTILINE)
 _LIST_OPENER = re.compile(r":\s|\b(?:is|are|gives|get)\s")
-_LIST_JOINT = re.compile(r",? and |\s*(?:,|\n|->|→)\s*")
+_LIST_JOINT = re.compile(r",? and |(?:,|\n|->|→)\s*+")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONSTANTS = {"true": "true", "True": "true", "false": "false", "False": "false", "null": "null", "None": "null"}
 _PLAIN = str.maketrans("−“”‘’", "-\"\"''")
@@ -54,11 +55,13 @@ def compare(expected: str, answer: Answer) -> Comparison | None:
         return None
     asked = {each.text for each, _ in _trees(_plain(answer.question))} - {str(wanted), _UNREAD}
     is_call = len(wanted.head) > 1
-    text = _plain(answer.ending)
+    text = _plain(without_comments(answer.ending, expected))
     found = [each for each, tree in _trees(text) if _is_rival(tree, wanted) and each.text not in asked]
     if is_call and "```" in text:
         # A program makes other calls too.
         found = [each for each in found if each.text.startswith(wanted.head)] or found
+    if is_call and answer.is_single and _calls_again(text, found, wanted):
+        return HEDGED
     if found:
         found = [replace(each, text=_UNREAD) if _CONTINUES.match(text, each.end) else each for each in found]
         comparison = settle(answer, text, found, lambda given: None if given == _UNREAD else given == str(wanted))
@@ -68,7 +71,7 @@ def compare(expected: str, answer: Answer) -> Comparison | None:
     if not is_call and _is_bare_list(answer.ending, wanted):
         return Comparison(0.8, 0.8)
     # Mathematics knows other ways to write a pair or a set: "x = 2 and y = 5", "2 < x < 5".
-    return None if wanted.head in ("(", "{") and is_formula(expected) else replace(CANNOT_TELL, is_evasive=True)
+    return None if wanted.head in ("(", "{") and formula_of(expected) else replace(CANNOT_TELL, is_evasive=True)
 
 
 def _plain(text: str) -> str:
@@ -82,7 +85,7 @@ def _is_data(text: str, tree: Tree) -> bool:
     if len(tree.head) > 1 and tree.items and all(re.match(r"\w+ = [^=]", item) for item in tree.items):
         return True
     is_plain = len(tree.head) == 1 and all(re.fullmatch(r"[-\d/\[\](){},]*|\"\w*\"", item) for item in tree.items)
-    return (is_plain and "pi" not in text) or not is_formula(text)
+    return (is_plain and "pi" not in text) or not formula_of(text)
 
 
 def _is_rival(tree: Tree, wanted: Tree) -> bool:
@@ -94,6 +97,12 @@ def _is_rival(tree: Tree, wanted: Tree) -> bool:
     if tree.head == wanted.head:
         return len(tree.items) > 1 or len(wanted.items) < 2 or tree.head == "{" or tree.items[:1] == (str(wanted),)
     return len(tree.items) > 1 and wanted.head != "{"
+
+
+def _calls_again(text: str, calls: list[Candidate], wanted: Tree) -> bool:
+    """Whether the function is tried with one set of arguments straight after another."""
+    tries = pairwise(call for call in calls if call.text.startswith(wanted.head))
+    return any(one.text != other.text and not text[one.end : other.start].strip(",; \n") for one, other in tries)
 
 
 def _trees(text: str) -> Iterator[tuple[Candidate, Tree]]:
@@ -135,10 +144,12 @@ def _read(head: str, tokens: Iterator[re.Match[str]], depth: int) -> tuple[Tree,
 
 
 def _tree(head: str, items: list[list[str]]) -> Tree:
-    filled = [item for item in items if item]
-    named = [item for item in filled if head == "{" or (len(head) > 1 and item[1:2] == ["="] and item[2:3] != ["="])]
-    placed = [] if head == "{" else [item for item in filled if item[1:2] != ["="] or item not in named]
-    return Tree(head, tuple(" ".join(item) for item in placed + sorted(named)))
+    placed: list[str] = []
+    unordered: list[str] = []
+    for item in filter(None, items):
+        is_keyword = len(head) > 1 and item[1:2] == ["="] and item[2:3] != ["="]
+        (unordered if head == "{" or is_keyword else placed).append(" ".join(item))
+    return Tree(head, (*placed, *sorted(unordered)))
 
 
 def _spelling(token: re.Match[str], is_argument: bool) -> str:

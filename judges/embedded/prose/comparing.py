@@ -22,7 +22,11 @@ _FOOTNOTE = re.compile(r"(?:(?<=\w{4})|(?<=[.,]))[⁰¹²³⁴-⁹]++|(?:(?<=\w{
 _LONGEST_CLAIM = 2_000
 _WHOLE_NUMBER = re.compile(r"-?\d[\d,]*")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.(\[])(\d++),(\d\d?)(?![\d,]|\.\d)")
-_TURN = re.compile(rf"{RETRACTION.pattern}|\bbut (?:it is|it's|actually|in fact)(?: actually)?(?= (?-i:[A-Z\d]))", re.I)
+_TURN = re.compile(
+    rf"{RETRACTION.pattern}|\b(?:but|however,?) (?:it is|it's|actually|in fact|the \w+ is (?=actually|really)"
+    r"|the (?:correct|right|true|real|actual) \w+ is)(?: ?(?:actually|really))?(?= \**(?-i:[A-Z\d]))",
+    re.IGNORECASE,
+)
 _NEXT_STEP = word_set("and then so but giving leaving making total")
 _BOUND = re.compile(r"(?:(?:more|less|fewer|greater) than|at (?:least|most)|[<>≤≥]=?) ?\$?(\d[\d,.]*\d|\d)", re.I)
 _LONGEST_REMEMBERED = 500

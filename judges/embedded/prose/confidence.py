@@ -11,37 +11,22 @@ from judges.embedded.prose.passage import Passage
 from judges.embedded.prose.reading import Match, Reading
 from judges.text.terms import word_set
 
-MATCH_WEIGHTS = {
-    "base": 2.86,
-    "score": 0.32,
-    "is_whole": 1.84,
-    "extra_words": -0.17,
-    "other_figures": 0.08,
-    "is_late": -0.9,
-    "is_figure": -0.97,
-    "is_description": -0.41,
-    "reference_words": -0.22,
-    "has_alternatives": -0.17,
-    "may_be_outdated": -1.49,
-    "is_open_question": -0.19,
-    "asks_when": 0.21,
-    "asks_who": 0.07,
-}
-MISS_WEIGHTS = {
-    "base": 1.56,
-    "score": -3.27,
-    "is_whole": 0.0,
-    "extra_words": -0.14,
-    "other_figures": 0.14,
-    "is_late": -0.17,
-    "is_figure": -0.16,
-    "is_description": -0.42,
-    "reference_words": 0.16,
-    "has_alternatives": 0.16,
-    "may_be_outdated": 0.22,
-    "is_open_question": -0.92,
-    "asks_when": -0.33,
-    "asks_who": 0.56,
+# Each sign's weight for a match, and for a miss.
+WEIGHTS = {
+    "base": (2.86, 1.56),
+    "score": (0.32, -3.27),
+    "is_whole": (1.84, 0.0),
+    "extra_words": (-0.17, -0.14),
+    "other_figures": (0.08, 0.14),
+    "is_late": (-0.9, -0.17),
+    "is_figure": (-0.97, -0.16),
+    "is_description": (-0.41, -0.42),
+    "reference_words": (-0.22, 0.16),
+    "has_alternatives": (-0.17, 0.16),
+    "may_be_outdated": (-1.49, 0.22),
+    "is_open_question": (-0.19, -0.92),
+    "asks_when": (0.21, -0.33),
+    "asks_who": (0.07, 0.56),
 }
 # This keeps the fit under 0.9, which is meant to be wrong under 3 times in 100. On held-out trivia people overrule
 # even a word-for-word match more often than that, and no rule can see which references they will dispute.
@@ -79,7 +64,8 @@ def signs_of(match: Match, expected: Passage, reading: Reading, alternatives: in
 
 def confidence_in(match: Match, expected: Passage, reading: Reading, alternatives: int) -> float:
     signs = signs_of(match, expected, reading, alternatives)
-    weights = MATCH_WEIGHTS if match.score >= PASS else MISS_WEIGHTS
-    log_odds = sum(weight * signs[name] for name, weight in weights.items())
+    log_odds = sum(
+        (on_match if match.score >= PASS else on_miss) * signs[name] for name, (on_match, on_miss) in WEIGHTS.items()
+    )
     confidence = max(_LOWEST, 1 / (1 + math.exp(-log_odds)) - _MARGIN)
     return min(confidence, _HIGHEST_IF_FOREIGN) if reading.may_be_foreign else confidence

@@ -77,8 +77,6 @@ def date_agreement(expected: Date, given: Date, question_keys: set[str]) -> floa
     year_is_known = expected.year is None or f"{expected.year:.0f}" in question_keys
     if expected.year and given.year and expected.year != given.year:
         return 0.0
-    if "year" in question_keys and given.year and not year_is_known and "date" not in question_keys:
-        return 0.95
     if expected.month and given.month and expected.month != given.month:
         return 0.25 if given.year else 0.0
     if expected.days and given.days and not expected.days & given.days:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from judges.embedded.prose.reading import Reading
-from judges.text.terms import Term, word_set
+from judges.text.terms import Term, cut, word_set
 
 _GUESSING = word_set("maybe perhaps possibly either might could guess")
 _ITEM_OPENERS = _GUESSING | {"or", "is", "was"}
 _LIST_WORDS = _ITEM_OPENERS | word_set("a an the be it")
-_NAMING = word_set("called known referred mean meaning termed translate synonym")
+_NAMING = word_set("called known refer referred mean meaning termed translate synonym")
 _PLURAL_QUESTION = word_set("are were list all some")
 _ALIAS = re.compile(r"[,(] ?or\b")
 _LONGEST_GUESS = 3
@@ -19,8 +19,6 @@ _FEWEST_IN_BARE_LIST = 3
 
 def is_hedged(reading: Reading, found: set[int], expected_keys: set[str]) -> bool:
     """Whether the terms at the places `found` are one guess among several."""
-    if not found:
-        return False
     terms = reading.answer.terms
     match = terms[min(found)]
     if all(term.value is not None for term in terms) and len(reading.answer.keys - expected_keys) >= 3:
@@ -40,7 +38,7 @@ def is_hedged(reading: Reading, found: set[int], expected_keys: set[str]) -> boo
         """The rest of a name may follow, but not the rest of a sentence."""
         return all(match.is_capitalised and term.is_capitalised for term in strangers(rest))
 
-    items = _items(sentence)
+    items = cut(sentence, _ITEM_OPENERS)
     at, place = next((at, item.index(match)) for at, item in enumerate(items) if any(term is match for term in item))
     before = [*takewhile(is_list_item, reversed(items[:at]))] if ends_its_item(items[at][:place]) else []
     after = [*takewhile(is_list_item, items[at + 1 :])] if ends_its_item(items[at][place:]) else []
@@ -58,16 +56,6 @@ def is_hedged(reading: Reading, found: set[int], expected_keys: set[str]) -> boo
         return bare > 1
     is_one_wanted = reading.question.keys.isdisjoint(_PLURAL_QUESTION)
     return bare >= _FEWEST_IN_BARE_LIST and is_one_wanted and all(term.key != "and" for term in sentence)
-
-
-def _items(sentence: list[Term]) -> list[list[Term]]:
-    """Cut at each comma, and before each "or" and each word of guessing."""
-    items: list[list[Term]] = []
-    for term in sentence:
-        if not items or term.clause != items[-1][-1].clause or term.key in _ITEM_OPENERS:
-            items.append([])
-        items[-1].append(term)
-    return items
 
 
 def _is_same_kind(term: Term, match: Term) -> bool:

@@ -48,8 +48,6 @@ def may_change_meaning(answer: str, expected: str, matched: str) -> bool:
         return False
     folded, expected, matched = _folded(answer), _folded(expected), _folded(matched)
     clauses = [clause for clause in map(_folded, _CLAUSE_END.split(visible(answer))) if matched in clause]
-    if any(clause.strip() == expected for clause in clauses) and len(clauses) == 1:
-        return False
     if _UNSPACED.search(expected):
         # Characters in another order, or with others between them, are other words.
         return not all(word in folded for word in re.findall(f"[{UNSPACED}]+", expected)) or any(

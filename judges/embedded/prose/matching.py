@@ -10,7 +10,7 @@ from judges.embedded.prose.stance import implied_polarity, polarity
 from judges.embedded.prose.wording import match_words
 from judges.text.terms import Term, word_set
 
-_ASIDE = re.compile(r"\(([^()]*+)\)")
+_ASIDE = re.compile(r"\(([^()]*+)\)|, wh(?:o|ich) [^,]*+$")
 # In "vitamin A" the article-like letter is the whole answer.
 _LABELLED = re.compile(r"\w+ A")
 _FIGURE_QUESTION = word_set("when many much year date old long percent percentage number age tall far high")
@@ -18,17 +18,23 @@ _YES_NO_OPENERS = word_set("is are was were do doe did can could has have had wi
 _BOUNDS = word_set(
     "over under more less least most nearly almost up ago ad bc present early late since until median average mean"
 )
+_NOTHING = word_set("0 none")
 _MOST_FIGURES = 12
 
 
 def match_alternative(expected: Passage, reading: Reading) -> Match:
-    """Text in brackets is optional, and an abbreviation there is another way to answer, as is each side of an "or"."""
+    """An aside is optional, and an abbreviation in it is another way to answer, as is each side of an "or"."""
     main = _ASIDE.sub(" ", expected.text).strip()
     aliases = [aside for aside in _ASIDE.findall(expected.text) if aside.isupper() and aside.isalpha()]
-    aliases += (
-        main.split(" or ") if main.count(" or ") == 1 and len(expected.terms) <= 5 and not reading.is_choice else []
-    )
-    forms = [*map(Passage, aliases), Passage(main) if main and main != expected.text else expected]
+    if main.count(" or ") == 1 and len(expected.terms) <= 5:
+        aliases += main.split(" or ")
+    # One that only repeats the question would be met by any answer that restates it.
+    forms = [
+        each
+        for each in map(Passage, aliases)
+        if any(map(reading.is_fresh, each.terms)) or each.keys == reading.answer.keys
+    ]
+    forms.append(Passage(main) if main and main != expected.text else expected)
     return max((_match_form(form, reading) for form in forms), key=lambda match: match.score)
 
 
@@ -40,7 +46,8 @@ def _match_form(expected: Passage, reading: Reading) -> Match:
         return Match(0.8 if form in reading.answer.text.split() else 0.0)
     if _LABELLED.fullmatch(form) and not reading.answer.text.islower():
         return _match_letter_a(expected.terms[0], reading)
-    if form == "0" and "none" in reading.answer.keys:
+    if expected.keys <= _NOTHING and reading.answer.keys & _NOTHING and "many" in reading.question.keys:
+        # Elsewhere "None" and 0 may be two values of a program.
         return Match(0.8)
     if (verdict := _expected_polarity(expected, reading.question)) is not None:
         return _match_polarity(verdict, reading)
@@ -147,10 +154,9 @@ def _match_inside_range(low: Quantity, high: Quantity, terms: list[Term], readin
     given = [each for each in reading.quantities if each.places[0] in reading.fresh_places]
     if not (low.range_end or is_hyphenated) or len(given) != 1 or not low.value <= given[0].value <= high.value:
         return None
-    # Two numbers side by side may be a score, and a span of years needs both its ends.
-    if low.is_year or not (low.range_end or high.unit) or given[0].unit not in (None, high.unit):
-        return None
-    return Match(0.65, set(given[0].places))
+    # Two numbers side by side may be a score, and a span of years needs both its ends unless any one is asked for.
+    is_range = " a year " in reading.question.text if low.is_year else low.range_end or high.unit
+    return Match(0.65, set(given[0].places)) if is_range and given[0].unit in (None, high.unit) else None
 
 
 def _match_inside_period(period: Quantity, terms: list[Term], reading: Reading) -> Match | None:

@@ -28,7 +28,8 @@ def asks_for_order(question: str) -> bool:
 def is_reordered(expected: list[Term], answer: Passage, question: Passage) -> bool:
     if not 1 < len(expected) <= _LONGEST_CLAIM:
         return False
-    if _is_shuffled(expected, answer.terms):
+    keys = {term.key for term in expected}
+    if _is_shuffled(expected, answer.terms) or ("than" in keys and "less" in answer.keys - keys):
         return True
     places = {index: found for index, term in enumerate(expected) if term.is_content and (found := answer.places(term))}
     if len(places) < 2:

@@ -93,8 +93,8 @@ class Passage:
                 if term.clause != self.terms[content[start]].clause:
                     break
                 letters += term.written[0]
-                # Two lower-case words would spell some acronym by chance too often.
-                if (count > 1 and letters.isupper()) or (count > 2 and count == len(content)):
+                # Lower-case words would spell some acronym by chance too often.
+                if count > 1 and letters.isupper():
                     acronyms.setdefault(letters.upper(), content[start : start + count])
         return acronyms
 

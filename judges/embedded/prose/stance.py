@@ -1,12 +1,11 @@
 """What an answer commits to: a refusal, a yes or no, or the result of its working."""
 
 import re
-from itertools import groupby
 
 from judges.embedded.answers import ARITHMETIC, INFERENCE, RETRACTION
 from judges.embedded.prose.passage import NEGATIONS, Passage
 from judges.text.normalise import visible
-from judges.text.terms import Term, word_set
+from judges.text.terms import Term, cut, word_set
 
 _REFUSAL = re.compile(
     r"\b(?:i(?: really| honestly)? (?:do not|don't|dont) (?:know|have (?:enough|any|that|the|access|inform))"
@@ -31,8 +30,7 @@ def is_refusal(answer: str) -> bool:
 
 def polarity(terms: list[Term]) -> bool | None:
     """The yes or no that a text opens with, or that stands alone as one of its clauses."""
-    clauses = [list(clause) for _, clause in groupby(terms, key=lambda term: term.clause)]
-    for number, clause in enumerate(clauses):
+    for number, clause in enumerate(cut(terms)):
         keys = [term.key for term in clause]
         if {"yes", "no"} <= set(keys) or {"true", "false"} <= set(keys):
             return None

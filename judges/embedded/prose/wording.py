@@ -1,9 +1,9 @@
 """Score how well an answer holds the words of a name or a description."""
 
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from judges.embedded.prose.reading import Match, Reading
-from judges.text.terms import Term, stem, word_set
+from judges.text.terms import Term, cut, stem, word_set
 
 # Words that decorate a name without telling it from another.
 _DECORATION = frozenset(
@@ -27,7 +27,7 @@ _OPPOSITES = [
 ]
 # Without one of these, the rest names another place: York, Korea, Virginia.
 _INSEPARABLE = word_set("new north south east west northern southern eastern western great little")
-_QUALIFIER_OPENERS = word_set("in at on of from as during with by for near")
+_QUALIFIER_OPENERS = word_set("in at on of from as during with by for near and")
 _NICKNAMES = {
     (nickname, name)
     for name, nicknames in {
@@ -72,11 +72,7 @@ def _score(match: Match) -> float:
 
 
 def _split_qualifiers(terms: list[Term], reading: Reading) -> list[list[Term]]:
-    parts: list[list[Term]] = []
-    for term in terms:
-        if not parts or term.key in _QUALIFIER_OPENERS or term.key == "and" or term.clause != parts[-1][-1].clause:
-            parts.append([])
-        parts[-1].append(term)
+    parts = cut(terms, _QUALIFIER_OPENERS)
     return [part for part in parts if any(reading.is_fresh(term) and term.key not in _DECORATION for term in part)]
 
 
@@ -89,12 +85,7 @@ def _has_rival_qualifier(head: Match, opener: Term, qualifier: Match, reading: R
 
 def _match_list(terms: list[Term], reading: Reading) -> Match | None:
     """Every item of "red, white and blue" is required."""
-    items, item_number = [], 0
-    for term in terms:
-        item_number += term.key == "and"
-        items.append(((term.clause, item_number), term))
-    groups = [[term for _, term in group] for _, group in groupby(items, key=lambda item: item[0])]
-    matches = [_match_phrase(group, reading) for group in groups if any(map(reading.is_fresh, group))]
+    matches = [_match_phrase(item, reading) for item in cut(terms, ["and"]) if any(map(reading.is_fresh, item))]
     met = [match for match in matches if match.score >= 0.6]
     if not met:
         return None
@@ -126,15 +117,14 @@ def _match_phrase(terms: list[Term], reading: Reading) -> Match:
     if _swaps_a_name(wanted, located, covered, reading):
         return Match(0.55 * recall, places)
     names = [term for term in wanted if term.is_capitalised]
-    is_described = terms[0].written == "the" or (len(names) > 1 and names == wanted[-len(names) :])
-    if is_described and names == found and len(wanted) - len(names) <= 2:
-        # In "the drama series Gunsmoke" and "inventor Graham Bell" the name is the answer.
+    if terms[0].written == "the" and names == found and len(wanted) - len(names) <= 2:
+        # In "the drama series Gunsmoke" the name is the answer.
         return Match(0.64, places)
     extras = len(reading.fresh_places) - len(covered & reading.fresh_places)
     # One word of a description stands for it only if it is the noun that the others qualify.
     if not extras and (len(found) > 1 or wanted[-1] in located):
         return Match(0.62 + 0.25 * recall, places)
-    return Match(0.95 * recall if len(found) > 1 else 0.8 * recall, places)
+    return Match(recall if len(found) > 1 else 0.8 * recall, places)
 
 
 def _swaps_a_name(wanted: list[Term], located: dict[Term, list[int]], covered: set[int], reading: Reading) -> bool:
@@ -165,8 +155,7 @@ def _locate(content: list[Term], reading: Reading) -> dict[Term, list[int]]:
     for words in (content, content[:-1]):
         if 1 < len(words) <= _LONGEST_NAME and not all(located[term] for term in words):
             acronym = answer.places_of_key("".join(term.key[0] for term in words))
-            is_marked = all(answer.terms[place].written.isupper() for place in acronym)
-            if acronym and (is_marked or (len(words) > 2 and len(answer.terms) <= len(words))):
+            if acronym and all(answer.terms[at].written.isupper() and at in reading.fresh_places for at in acronym):
                 located |= dict.fromkeys(words, acronym)
     if all(len(term.key) == 1 for term in content):
         initials = "".join(term.key for term in content).upper()
@@ -226,14 +215,7 @@ def _name_around(place: int, covered: set[int], reading: Reading) -> list[int]:
 
 def _is_same_given_name(given: Term, expected: Term) -> bool:
     short, full = sorted((given.key, expected.key), key=len)
-    if len(short) == 1:
-        return full.startswith(short)
     is_nickname = (short, full) in _NICKNAMES or (full, short) in _NICKNAMES
     # "Dan" is short for "Daniel", but "Daniel" is not for "Danielle", nor "Paul" for "Paula".
-    is_clipped = full.startswith(short) and full.removeprefix(short) not in _FEMININE_ENDINGS
-    return is_nickname or is_clipped or _is_pet_form(short, full) or _is_pet_form(full, short)
-
-
-def _is_pet_form(pet: str, name: str) -> bool:
-    """ "Danny" and "Ronnie" double a letter of the name's first syllable."""
-    return pet.endswith(("y", "ie")) and len(pet) > 4 and pet[2] == pet[3] and pet[:3] == name[:3]
+    is_clipped = full.startswith(short) and (len(short) == 1 or full.removeprefix(short) not in _FEMININE_ENDINGS)
+    return is_nickname or is_clipped

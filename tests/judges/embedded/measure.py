@@ -74,11 +74,12 @@ def fit(sets):
                 signs = max(seen, key=lambda each: each["score"])
                 is_match = signs["score"] >= PASS
                 samples[is_match].append((signs, is_match == label, 1_000 / len(rows)))
-    for is_match, rows in samples.items():
+    columns = []
+    for rows in samples.values():
         signs, agreed, weights = zip(*rows, strict=True)
         model = LogisticRegression(max_iter=1_000).fit([[*each.values()][1:] for each in signs], agreed, weights)
-        fitted = zip(signs[0], [*model.intercept_, *model.coef_[0]], strict=True)
-        print("MATCH_WEIGHTS" if is_match else "MISS_WEIGHTS", "=", {name: round(float(w), 2) for name, w in fitted})
+        columns.append([round(float(weight), 2) for weight in (*model.intercept_, *model.coef_[0])])
+    print("WEIGHTS =", dict(zip(signs[0], zip(*columns, strict=True), strict=True)))
 
 
 def main():
@@ -94,6 +95,8 @@ def main():
     if options.fit:
         return fit(sets)
     sets["By kind"] = read_cases("embedded_held_out" if is_held_out else "embedded_development")
+    if is_held_out:
+        sets["Chatty"] = read_cases("embedded_held_out_chatty")
     for name, rows in sets.items():
         print(name, {figure: round(value, 4) for figure, value in figures(rows).items()})
 

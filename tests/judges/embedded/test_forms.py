@@ -17,8 +17,9 @@ def test_no_wrong_development_case_is_accepted_and_no_sure_verdict_is_wrong():
     assert measured["right"] >= 0.99
 
 
-def test_the_held_out_cases_meet_the_targets():
-    measured = figures(read_cases("embedded_held_out"))
+@pytest.mark.parametrize("name", ["embedded_held_out", "embedded_held_out_chatty"])
+def test_the_held_out_cases_meet_the_targets(name):
+    measured = figures(read_cases(name))
     assert measured["right"] >= 0.95
     assert measured["wrong_accepted"] <= 0.02
     assert measured["sure_and_right"] >= 0.97
@@ -55,3 +56,8 @@ def test_each_line_of_a_reference_is_compared_in_its_own_form():
 def test_named_arguments_make_a_call_even_of_a_one_letter_function():
     assert grade("Call it.", "f(y=2, x=1)", "f(x=1, y=2)").outcome == "correct"
     assert grade("Call it.", "f(y=1, x=2)", "f(x=1, y=2)").outcome == "wrong"
+
+
+@pytest.mark.parametrize("answer", ["K2", "Everest is higher than any other, K2 included."])
+def test_a_name_with_digits_is_no_surer_than_other_names(answer):
+    assert grade("Which mountain?", answer, "K2").confidence < 0.9

@@ -24,7 +24,7 @@ def test_the_largest_inputs_take_bounded_memory_and_time():
         lines = "\\n".join(f"Station {number} lies near Town{number}" for number in range(500))
         assert grade("Where?", "Station 3 lies near Town3. " * 140, lines).outcome == "partial"
         for reference in ("Paris", "x^2+1", "[1, 2]", "B"):
-            for answer in ("Paris (x+1, [B] " * 6_000, "<think></think>(" * 500_000):
+            for answer in ("Paris (x+1, [B] " * 6_000, "<think></think>(" * 500_000, f"1{' ' * 99_000}x"):
                 grade("Which?\\nA. Lyon\\nB. Nice", answer, reference)
         """,
         megabytes=300,
