@@ -32,12 +32,17 @@ class Layout(NamedTuple):
     omitted: list[str]
 
 
+def has_context(content: Content, extras: Iterable[str]) -> bool:
+    """Without any, nothing can be left out."""
+    return "messages" in content or not content.keys().isdisjoint(extras)
+
+
 def fit(content: Content, required: list[Section], extras: Iterable[str], budget_tokens: int) -> Layout:
     """`extras` get the room that `required` leaves, in their order. One that is also in `required` keeps its place."""
     required = [(name, value) for name, value in required if value is not None]
-    wanted = [name for name in extras if name in content]
-    if not wanted and "messages" not in content:
+    if not has_context(content, extras):
         return Layout(required, [])
+    wanted = [name for name in extras if name in content]
     turns = [(f"turn_{at}", f"{turn.role}:\n{turn.text}") for at, turn in enumerate(turns_of(content), 1)]
     room = budget_tokens * BYTES_PER_TOKEN - sum(size_of(text) for name, text in turns + required if name not in wanted)
     placed = dict(required)

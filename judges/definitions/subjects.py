@@ -7,8 +7,7 @@ from functools import cached_property, lru_cache
 
 def framed_digest(*parts: str) -> str:
     """Each part is preceded by its length, so that no two lists of parts share a digest."""
-    encoded = (part.encode() for part in parts)
-    return hashlib.sha256(b"".join(b"%d:%b" % (len(part), part) for part in encoded)).hexdigest()
+    return hashlib.sha256(b"".join([b"%d:%b" % (len(part), part) for part in map(str.encode, parts)])).hexdigest()
 
 
 @dataclass(frozen=True)

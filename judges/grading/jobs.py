@@ -9,7 +9,7 @@ from eirel.values.inputs import storable
 from eirel.values.problems import Invalid
 from judges.definitions.content import Content
 from judges.definitions.kinds import JudgeKind
-from judges.definitions.layout import size_of
+from judges.definitions.layout import has_context, size_of
 from judges.definitions.subjects import SubjectKey
 from judges.definitions.versions import Cascade, JudgeVersion
 from judges.grading.panel import majority
@@ -62,7 +62,7 @@ class Job:
 
     @property
     def omitted(self) -> list[str]:
-        return layout(self.version, self.content).omitted
+        return layout(self.version, self.content).omitted if has_context(self.content, self.kind.extras) else []
 
 
 @dataclass(slots=True)

@@ -6,7 +6,6 @@ import logging
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import cached_property
 from typing import Any
 
 import aiohttp
@@ -26,19 +25,20 @@ logger = logging.getLogger(__name__)
 PRICE_REFRESH_SECONDS = 3600
 PRICE_RETRY_SECONDS = 60
 FIRST_PRICES_SECONDS = 1
-NO_BODY = {"content": None}
 
 
 class _Sdk(openai.AsyncOpenAI):
-    @cached_property
-    def _built(self) -> dict[str, httpx2.Request]:
-        return {}
+    """Without its loop of retries, which copies the options and times each attempt: `asking` does the retrying."""
 
-    def _build_request(self, options: FinalRequestOptions, *, retries_taken: int = 0) -> httpx2.Request:
-        """The SDK works out the same address and headers for each call. Once is enough."""
-        if options.url not in self._built:
-            self._built[options.url] = Request(super()._build_request(options.model_copy(update=NO_BODY)), None)
-        return Request(self._built[options.url], options.content)
+    def prepare(self, method: str, url: str) -> Request:
+        """The address and headers are the same for each call, so they are worked out once."""
+        return Request(self._build_request(FinalRequestOptions(method=method, url=url)), None)
+
+    async def exchange(self, prepared: Request, body: bytes | None = None) -> Any:
+        response = await self._send_request(Request(prepared, body), stream=True)
+        if not 200 <= response.status_code < 300:
+            raise self._make_status_error_from_response(response)
+        return json.loads(response.content)
 
     @property
     def default_headers(self) -> dict[str, Any]:
@@ -62,11 +62,8 @@ class Client:
             timeout=None,
             http_client=Transport(base, connections),
         )
-        # The SDK sends no idempotency key, but without one it would draw a new one for each call.
-        self._completion = FinalRequestOptions(
-            method="post", url=f"{base.rstrip('/')}/chat/completions{mark}{query}", idempotency_key="unused"
-        )
-        self._models_url = f"{base.rstrip('/')}/models{mark}{query}"
+        self._completion = self._sdk.prepare("post", f"{base.rstrip('/')}/chat/completions{mark}{query}")
+        self._models = self._sdk.prepare("get", f"{base.rstrip('/')}/models{mark}{query}")
         self._configured_prices = configured_prices(settings.JUDGE_PRICING_JSON)
         self._listed_prices: dict[str, Price] = {}
         self._prices_settled = asyncio.Event()
@@ -76,9 +73,7 @@ class Client:
     async def complete(self, request: dict[str, Any]) -> Any:
         """Returns the body of a 200, whatever it holds."""
         try:
-            options = self._completion.model_copy(update={"content": orjson.dumps(request)})
-            response = await self._sdk.request(httpx2.Response, options)
-            return json.loads(response.content)
+            return await self._sdk.exchange(self._completion, orjson.dumps(request))
         except openai.APIStatusError as error:
             complaint = Complaint.read(error.status_code, error.body, request["messages"][-1]["content"])
             raise JudgeFailure.of(complaint, _retry_after(error.response.headers)) from None
@@ -108,8 +103,8 @@ class Client:
             pause = PRICE_REFRESH_SECONDS
             try:
                 async with asyncio.timeout(30):
-                    response = await self._sdk.get(self._models_url, cast_to=httpx2.Response)
-                self._listed_prices = listed_prices(json.loads(response.content)) or self._listed_prices
+                    catalogue = await self._sdk.exchange(self._models)
+                self._listed_prices = listed_prices(catalogue) or self._listed_prices
             except Exception as error:
                 logger.debug("No prices from /models: %s", type(error).__name__)
                 pause = PRICE_RETRY_SECONDS
