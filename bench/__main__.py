@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench import batches, console, ledger, routes, soak, stand_in, versions
 from bench.decisions import speed
+from bench.improving import speed as improving
 from tests.rig.service import POSTGRES_URL
 
 PARTS = {
@@ -17,6 +18,7 @@ PARTS = {
     "console": console.run,
     "decisions": speed.run,
     "versions": versions.run,
+    "improving": improving.run,
     "soak": soak.run,
 }
 
