@@ -86,7 +86,8 @@ class Prose:
         """A number worked out from those in the question. Unlike trivia, it has no second answer."""
         if len(expected.terms) != 1 or expected.terms[0].value is None or is_year(expected.terms[0]):
             return False
-        return sum(term.value is not None and not is_year(term) for term in self._reading.question.terms) > 1
+        numbers = (term for term in self._reading.question.terms if term.value is not None)
+        return sum(not (is_year(term) or term.is_ordinal) for term in numbers) > 1
 
     def _is_in_doubt(self, expected: Passage, match: Match) -> bool:
         answer = self._reading.answer

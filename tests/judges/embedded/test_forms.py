@@ -61,3 +61,10 @@ def test_named_arguments_make_a_call_even_of_a_one_letter_function():
 @pytest.mark.parametrize("answer", ["K2", "Everest is higher than any other, K2 included."])
 def test_a_name_with_digits_is_no_surer_than_other_names(answer):
     assert grade("Which mountain?", answer, "K2").confidence < 0.9
+
+
+def test_an_ordinal_does_not_make_trivia_a_calculation():
+    trivia = grade("How many teams won the cup in its first 6 seasons?", "Three.", "4")
+    sum_ = grade("How many are 3 teams and 1 more?", "Three.", "4")
+    assert (trivia.outcome, sum_.outcome) == ("wrong", "wrong")
+    assert trivia.confidence < 0.9 <= sum_.confidence
