@@ -7,9 +7,12 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from eirel.db.sql import chunks, insert, query, slots
+from django.db.models import F
+
+from annotation.models import Membership
+from eirel.db.sql import chunks, insert, look_up, named, query
 from judges.definitions.subjects import SubjectKey, framed_digest
-from judges.models import Subject
+from judges.models import Item, Subject
 
 DRAWS = 2**31
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -58,16 +61,14 @@ class Arrival(NamedTuple):
 
 def arrivals(item_pks: Collection[int]) -> dict[int, Arrival]:
     """An item that has no call counts as one, at the time when it was stored."""
-    return {
-        item: Arrival(calls, micros(at), candidate)
-        for pks in chunks(item_pks)
-        for item, calls, at, candidate in query(
-            "SELECT item.id, COUNT(*), COALESCE(MIN(at), MIN(created_at)), COALESCE(MIN(candidate), '') "
-            f"FROM judges_item item LEFT JOIN judges_call ON item_id = item.id WHERE item.id IN {slots(pks)} "
-            "GROUP BY item.id",
-            pks,
-        )
-    }
+    columns = ("item_id", "COUNT(*)", "MIN(at)", "MIN(candidate)")
+    items, calls, times, candidates = look_up(columns, "judges_call", "item_id", item_pks, "GROUP BY item_id")
+    came = dict(zip(items, named(Arrival, zip(calls, map(micros, times), candidates, strict=True)), strict=True))
+    if len(came) < len(item_pks):
+        for pks in chunks(set(item_pks) - came.keys()):
+            stored = Item.objects.filter(id__in=pks).values_list("id", "created_at")
+            came |= {item: Arrival(1, micros(at), "") for item, at in stored}
+    return came
 
 
 class Revisions:
@@ -88,4 +89,4 @@ class Revisions:
             sums = ", ".join(f"{column} = {column} + %s" for column in changes)
             query(f"UPDATE annotation_pool SET {sums} WHERE id = %s", [*changes.values(), pool])
         for ids in chunks(subject.id for subject in self.subjects_with_new_evidence):
-            query(f"UPDATE annotation_membership SET revision = revision + 1 WHERE subject_id IN {slots(ids)}", ids)
+            Membership.objects.filter(subject__in=ids).update(revision=F("revision") + 1)

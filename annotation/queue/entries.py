@@ -6,19 +6,24 @@ write to the ledger, hence the SQL.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 from django.db.models import Exists, OuterRef
 
-from annotation.labels.pools import Revisions, arrivals, ensure_pools, new_draw, pool_id_of
+from annotation.labels.pools import Revisions, arrivals, ensure_pools, new_draw, pool_id, pool_id_of
 from annotation.labels.tally import Place, refresh_gold, refresh_metric
 from annotation.models import Entry, Gold, Membership, Pick, Pool, Progress
 from eirel.db.bulk import counting
-from eirel.db.sql import chunks, insert, query, slots
-from judges.ledger import StoredItem, Written
+from eirel.db.sql import chunks, insert, query, rows_among, slots
+from judges.ledger import StoredItem, Written, items_in, note_rewrite
 from judges.ledger.records import NewVerdict
-from judges.models import Purpose, Verdict
+from judges.models import Purpose
 
 ENTRY = "item_id, pool_id, has_verdict, draw, calls, first_at, candidate"
+ON_KNOWN_ENTRY = (
+    "ON CONFLICT (item_id, pool_id) DO UPDATE SET draw = excluded.draw, "
+    "has_verdict = annotation_entry.has_verdict OR excluded.has_verdict"
+)
 
 
 def enter(written: Written) -> None:
@@ -29,7 +34,7 @@ def enter(written: Written) -> None:
     if written.calls:
         _add_calls(Counter(item.pk for item, _ in written.calls))
     if written.verdicts:
-        _add_verdicts([(item, verdict) for item, verdict in written.verdicts if verdict.is_evidence])
+        _add_verdicts(written.verdicts)
     for pks in chunks({item.pk for item in written.thinned}):
         _thin(pks)
     for metric in written.redeclared:
@@ -39,8 +44,8 @@ def enter(written: Written) -> None:
 
 
 def _entries_of(item_pks: Collection[int]) -> dict[Place, tuple[bool, int | None]]:
-    sql = "SELECT item_id, pool_id, has_verdict, draw FROM annotation_entry WHERE item_id IN "
-    return {row[:2]: row[2:] for pks in chunks(item_pks) for row in query(sql + slots(pks), pks)}
+    columns = ("item_id", "pool_id", "has_verdict", "draw")
+    return {row[:2]: row[2:] for row in rows_among(columns, "annotation_entry", "item_id", item_pks)}
 
 
 def _add_calls(calls: Counter[int]) -> None:
@@ -58,38 +63,17 @@ def _add_calls(calls: Counter[int]) -> None:
         revisions.note("traffic_revision", {pool for _, pool in entries})
 
 
-def _add_verdicts(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
-    judged: dict[Place, bool] = defaultdict(bool)
+def _add_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
+    evidence = [pair for pair in verdicts if pair[1].is_evidence]
+    judged: dict[Place, bool] = {}
+    has_content = {}
     for item, verdict in evidence:
-        judged[item.pk, pool_id_of(verdict.subject)] |= bool(verdict.label) and not verdict.swapped
-    has_content = {item.pk: item.has_content for item, _ in evidence}
-    known = _entries_of(has_content)
-    changed = [
-        place
-        for place, has_verdict in judged.items()
-        if (entry := known.get(place)) is None or has_verdict > entry[0] or (entry[1] is None and has_content[place[0]])
-    ]
-    came = arrivals({item for item, _ in changed})
-    draws = {item: new_draw(arrival.calls) for item, arrival in came.items() if has_content[item]}
-    draws |= {item: draw for (item, _), (_, draw) in known.items() if draw is not None}
-    rows = {place: (*place, judged[place], draws.get(place[0]), *came[place[0]]) for place in changed}
-    # Nearly all are new, and an insert that never updates takes half the time.
-    insert(
-        "annotation_entry", ENTRY, (row for place, row in rows.items() if place not in known), "ON CONFLICT DO NOTHING"
-    )
-    insert(
-        "annotation_entry",
-        ENTRY,
-        (row for place, row in rows.items() if place in known),
-        "ON CONFLICT (item_id, pool_id) DO UPDATE SET draw = excluded.draw, "
-        "has_verdict = annotation_entry.has_verdict OR excluded.has_verdict",
-    )
-    labelled = {
-        item_pk
-        for pks in chunks(has_content)
-        for (item_pk,) in query(f"SELECT item_id FROM annotation_gold WHERE item_id IN {slots(pks)}", pks)
-    }
-    if newly_judged := labelled & came.keys():
+        place = item.pk, pool_id(verdict.subject.metric, verdict.subject.segment)
+        judged[place] = (bool(verdict.label) and not verdict.swapped) or judged.get(place, False)
+        has_content[item.pk] = item.has_content
+    labelled = items_in("annotation_gold", has_content)
+    changed = _store_entries(judged, has_content)
+    if newly_judged := labelled and labelled.intersection(item for item, _ in changed):
         refresh_gold(newly_judged)
     with counting(Revisions) as revisions:
         revisions.note("traffic_revision", {pool for _, pool in changed})
@@ -101,30 +85,54 @@ def _add_verdicts(evidence: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
         )
 
 
+def _store_entries(judged: dict[Place, bool], has_content: dict[int, bool]) -> list[Place]:
+    """`judged` says whether each place has just had a verdict. Returns those whose entry is new, or has changed."""
+    known = _entries_of(has_content)
+    new = [place for place in judged if place not in known] if known else list(judged)
+    keyed = {place for place, (_, draw) in known.items() if draw is None and has_content[place[0]] and place in judged}
+    grown = [place for place, entry in known.items() if judged.get(place, False) > entry[0] or place in keyed]
+    came = arrivals({item for item, _ in chain(new, grown)})
+    draws = {item: new_draw(arrival.calls) for item, arrival in came.items() if has_content[item]}
+    draws |= {item: draw for (item, _), (_, draw) in known.items() if draw is not None}
+    # Nearly all are new, and an insert that never updates takes half the time.
+    for places, ending in ((new, "ON CONFLICT DO NOTHING"), (grown, ON_KNOWN_ENTRY)):
+        rows = (place + (judged[place], draws.get(place[0])) + came[place[0]] for place in places)
+        insert("annotation_entry", ENTRY, rows, ending)
+    # Readers cache whether an entry has a key.
+    if any(known[place][1] is None and place[0] in draws for place in grown):
+        note_rewrite()
+    return new + grown
+
+
 def _thin(item_pks: list[int]) -> None:
     """These items have lost calls, verdicts or labels."""
     judged: dict[Place, bool] = defaultdict(bool)
-    verdicts = Verdict.objects.filter(item__in=item_pks, is_evidence=True)
-    for item, pool, label, swapped in verdicts.values_list("item", "subject__membership__pool", "label", "swapped"):
-        judged[item, pool] |= bool(label) and not swapped
-    came, entries = arrivals(item_pks), list(Entry.objects.filter(item__in=item_pks))
+    columns = ("item_id", "pool_id", "label <> '' AND NOT swapped")
+    verdicts = "judges_verdict JOIN annotation_membership USING (subject_id)"
+    for item, pool, has_verdict in rows_among(columns, verdicts, "item_id", item_pks, "AND is_evidence"):
+        judged[item, pool] |= bool(has_verdict)
+    kept = ("item_id", "pool_id", "has_verdict", "calls", "draw")
+    entries = {row[:2]: row[2:] for row in rows_among(kept, "annotation_entry", "item_id", item_pks)}
+    came = arrivals({item for item, _ in judged})
     draws = {item: new_draw(arrival.calls) for item, arrival in came.items()}
     gone = defaultdict(list)
-    for entry in entries:
-        item, has_verdict = entry.item_id, judged.get((entry.item_id, entry.pool_id))
-        if has_verdict is None:
-            gone[entry.pool_id].append(item)
-        elif (has_verdict, came[item].calls) != (entry.has_verdict, entry.calls):
+    for (item, pool), (had_verdict, calls, draw) in entries.items():
+        if (has_verdict := judged.get((item, pool))) is None:
+            gone[pool].append(item)
+        elif (has_verdict, came[item].calls) != (had_verdict, calls):
             # The key may have been that of a call which is gone.
-            draw = draws[item] if entry.draw is not None and came[item].calls < entry.calls else entry.draw
-            Entry.objects.filter(pk=entry.pk).update(has_verdict=has_verdict, draw=draw, **came[item]._asdict())
+            key = draws[item] if draw is not None and came[item].calls < calls else draw
+            Entry.objects.filter(item=item, pool=pool).update(has_verdict=has_verdict, draw=key, **came[item]._asdict())
+    picked = items_in("annotation_pick", item_pks) if gone else set()
     for pool, items in gone.items():
         Entry.objects.filter(pool=pool, item__in=items).delete()
-        Pick.objects.filter(pool=pool, item__in=items, state__in=[Pick.State.WAITING, Pick.State.SKIPPED]).delete()
-    refresh_gold(item_pks)
+        unanswered = Pick.objects.filter(pool=pool, state__in=[Pick.State.WAITING, Pick.State.SKIPPED])
+        unanswered.filter(item__in=picked.intersection(items)).delete()
+    if labelled := items_in("annotation_gold", item_pks):
+        refresh_gold(labelled)
     with counting(Revisions) as revisions:
         for revision in ("label_revision", "traffic_revision"):
-            revisions.note(revision, {entry.pool_id for entry in entries})
+            revisions.note(revision, {pool for _, pool in entries})
 
 
 def _drop_empty_pools() -> None:

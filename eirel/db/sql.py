@@ -2,22 +2,22 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, count, islice, repeat
-from types import NoneType
 from typing import Any, TypeVar
 
-from django.db import OperationalError, connection, transaction
+import orjson
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, transaction
 
 from eirel.db.sqlite.base import PatientCursor
+from eirel.values.formats import json_text
 
 T = TypeVar("T")
+Row = TypeVar("Row", bound=tuple[Any, ...])
 
 ROWS_PER_STATEMENT = 500
-MANY_ROWS = 100
-LITERALS = {(NoneType, None): "NULL", (bool, True): "TRUE", (bool, False): "FALSE", (int, 0): "0", (str, ""): "''"}
 DEADLOCK = "40P01"
 
 
@@ -25,6 +25,11 @@ def chunks(values: Iterable[T], size: int = ROWS_PER_STATEMENT) -> Iterator[list
     iterator = iter(values)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def named(kind: type[Row], rows: Iterable[Iterable[Any]]) -> Iterator[Row]:
+    """Makes named tuples in half the time of their own `_make`, which is written in Python."""
+    return map(tuple.__new__, repeat(kind), rows)
 
 
 def query(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
@@ -37,49 +42,116 @@ def slots(values: Sequence[Any]) -> str:
     return f"({','.join(['%s'] * len(values))})"
 
 
+def look_up(columns: Sequence[str], source: str, key: str, values: Iterable[Any], ending: str = "") -> list[list[Any]]:
+    """Column by column, the rows whose `key` is among `values`. Not for floats, which would lose digits.
+
+    SQLite gives a boolean as 0 or 1, and a time as text.
+    """
+    found: list[list[Any]] = [[] for _ in columns]
+    sql = _look_up_sql(tuple(columns), source, key, ending, connection.vendor)
+    with _native_cursor() as cursor:
+        for chunk in map(_comparable, chunks(values)):
+            if connection.vendor == "sqlite":
+                parts: Iterable[Any] = map(orjson.loads, cursor.execute(sql, [json_text(chunk)]).fetchone())
+            else:
+                parts = zip(*cursor.execute(sql, [chunk]).fetchall(), strict=True)
+            for column, part in zip(found, parts, strict=False):
+                column += part
+    return found
+
+
+def rows_among(
+    columns: Sequence[str], source: str, key: str, values: Iterable[Any], ending: str = ""
+) -> Iterator[tuple[Any, ...]]:
+    """The same, row by row."""
+    return zip(*look_up(columns, source, key, values, ending), strict=True)
+
+
+@lru_cache(maxsize=64)
+def _look_up_sql(columns: tuple[str, ...], source: str, key: str, ending: str, vendor: str) -> str:
+    select = f"SELECT {', '.join(columns)} FROM {source} WHERE {key}"
+    if vendor != "sqlite":
+        return f"{select} = ANY($1) {ending}"
+    # Python's driver gives up the interpreter for each cell that it reads, so all of them come in one row.
+    names = [f"c{number}" for number in range(len(columns))]
+    return (
+        f"WITH found ({', '.join(names)}) AS ({select} IN (SELECT value FROM json_each(?)) {ending}) "
+        f"SELECT {', '.join(f'json_group_array({name})' for name in names)} FROM found"
+    )
+
+
+def _comparable(values: list[Any]) -> list[Any]:
+    """No stored name holds a NUL. PostgreSQL refuses one, and SQLite would cut the name short and match another."""
+    return [each for each in values if "\0" not in each] if isinstance(values[0], str) else values
+
+
 def insert(table: str, columns: str, rows: Iterable[Sequence[Any]], ending: str = "") -> list[tuple[Any, ...]]:
     """`ending` may hold ON CONFLICT and RETURNING clauses."""
     returned: list[tuple[Any, ...]] = []
     for chunk in chunks(rows):
-        verb = "INSERT"
-        literals: tuple[str | None, ...] = (None,) * len(chunk[0])
-        parameters: Iterable[Any] = chain(*chunk)
-        if len(chunk) >= MANY_ROWS:
-            literals, parameters = _without_constants(chunk)
-            # SQLite then keeps no journal for the statement. A failure rolls the transaction back anyway.
-            verb = "INSERT OR FAIL" if connection.vendor == "sqlite" and connection.in_atomic_block else verb
-        values = _values(len(chunk), literals, connection.vendor)
-        with connection.wrap_database_errors, closing(_native_cursor()) as cursor:
-            cursor.execute(f"{verb} INTO {table} ({columns}) VALUES {values} {ending}", [*parameters])
+        with _native_cursor() as cursor:
+            cursor.execute(*_insertion(table, columns, chunk, ending))
             returned += cursor.fetchall() if cursor.description else []
     return returned
 
 
-def _without_constants(rows: list[Sequence[Any]]) -> tuple[tuple[str | None, ...], Iterable[Any]]:
-    """The literal of each column that has one value throughout, and the other columns' values. Binding is slow."""
-    literals, varying = [], []
-    for column in zip(*rows, strict=True):
+def insert_numbered(table: str, columns: str, rows: Iterable[Sequence[Any]]) -> list[int]:
+    """Returns each row's new id."""
+    if connection.vendor != "sqlite":
+        # Ids rise in the order of the rows, but RETURNING promises no order.
+        return sorted(pk for (pk,) in insert(table, columns, rows, "RETURNING id"))
+    pks: list[int] = []
+    for chunk in chunks(rows):
+        with _native_cursor() as cursor:
+            # With one writer at a time, a statement's ids have no gaps.
+            last = cursor.execute(*_insertion(table, columns, chunk, "")).lastrowid
+            pks += range(last - len(chunk) + 1, last + 1)
+    return pks
+
+
+def _insertion(table: str, columns: str, rows: list[Sequence[Any]], ending: str) -> tuple[str, list[Any]]:
+    """A column that has one value throughout is bound once, as parsing and binding take much of the time."""
+    on_sqlite = connection.vendor == "sqlite"
+    # SQLite then keeps no journal for the statement. A failure rolls the transaction back anyway.
+    verb = "INSERT OR FAIL" if on_sqlite and connection.in_atomic_block else "INSERT"
+    constants, varying, varies = [], [], []
+    for column in zip(*rows, strict=True) if len(rows) > 1 else ():
         first = column[0]
-        literal = LITERALS.get((type(first), first)) if not first or first is True else None
-        literals.append(literal if literal and column.count(first) == len(column) else None)
-        if not literals[-1]:
-            varying.append(column)
-    return tuple(literals), chain(*zip(*varying, strict=True))
+        varies.append(first != column[-1] or column.count(first) < len(column))
+        if not varies[-1]:
+            constants.append(first)
+        else:
+            # SQLite's driver looks for an adapter for each bool.
+            varying.append(map(int, column) if on_sqlite and type(first) is bool and None not in column else column)
+    if not varying:
+        constants, varies = [*rows[0]], [False] * len(rows[0])
+    values = _values(len(rows), tuple(varies), on_sqlite)
+    return f"{verb} INTO {table} ({columns}) {values} {ending}", [*constants, *chain(*zip(*varying, strict=True))]
 
 
-@lru_cache(maxsize=64)
-def _values(rows: int, literals: tuple[str | None, ...], vendor: str) -> str:
-    marks = repeat("?") if vendor == "sqlite" else map("${}".format, count(1))
-    return ",".join(f"({','.join([literal or next(marks) for literal in literals])})" for _ in range(rows))
+@lru_cache(maxsize=256)
+def _values(rows: int, varies: tuple[bool, ...], on_sqlite: bool) -> str:
+    """Its parameters are the constants, and then the other columns, row by row."""
+    numbers = count(1)
+    if on_sqlite:
+        selected = ",".join(f"column{next(numbers)}" if each else "?" for each in varies)
+        row = f"({','.join('?' * sum(varies)) or 0})"
+        # Without a WHERE, SQLite takes ON CONFLICT for the start of a join's condition.
+        return f"SELECT {selected} FROM (VALUES {','.join([row] * rows)}) WHERE TRUE"
+    shared = [None if each else f"${next(numbers)}" for each in varies]
+    return "VALUES " + ",".join(f"({','.join([mark or f'${next(numbers)}' for mark in shared])})" for _ in range(rows))
 
 
-def _native_cursor() -> Any:
+@contextmanager
+def _native_cursor() -> Iterator[Any]:
     """Django's own rewrites each placeholder in Python, which takes a third of a bulk load's time."""
-    connection.ensure_connection()
-    connection.validate_no_broken_transaction()
-    if connection.vendor == "sqlite":
-        return PatientCursor(connection.connection)
-    return connection.Database.RawCursor(connection.connection)  # type: ignore[attr-defined]
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if database.connection is None:
+        database.ensure_connection()
+    database.validate_no_broken_transaction()
+    kind = PatientCursor if database.vendor == "sqlite" else database.Database.RawCursor
+    with database.wrap_database_errors, closing(kind(database.connection)) as cursor:
+        yield cursor
 
 
 @lru_cache(maxsize=16)

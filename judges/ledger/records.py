@@ -21,6 +21,16 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def canonical(content: Content) -> tuple[str, str]:
+    """Its digest, and the JSON that is stored."""
+    text = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(text).hexdigest()[:32], text.decode()
+
+
+def derived_id(role: str, segment: str, digest: str) -> str:
+    return f"ej_{framed_digest(role, segment, digest)[:26]}"
+
+
 @dataclass(slots=True)
 class NewItem:
     req_id: str
@@ -33,17 +43,9 @@ class NewItem:
 
     @classmethod
     def of(cls, content: Content, role: str, segment: str, req_id: str | None = None, case: str = "") -> Self:
-        canonical = orjson.dumps(content, option=orjson.OPT_SORT_KEYS)
-        digest = hashlib.sha256(canonical).hexdigest()[:32]
-        req_id = req_id or f"ej_{framed_digest(role, segment, digest)[:26]}"
-        return cls(
-            req_id,
-            segment,
-            len(content["answers"]) == 2,
-            digest,
-            canonical.decode(),
-            case or default_case(content, digest),
-        )
+        digest, text = canonical(content)
+        req_id = req_id or derived_id(role, segment, digest)
+        return cls(req_id, segment, len(content["answers"]) == 2, digest, text, case or default_case(content, digest))
 
 
 @dataclass(slots=True)
@@ -91,7 +93,7 @@ class NewVerdict:
 
     @property
     def is_evidence(self) -> bool:
-        return self.purpose != "anchor" and not self.is_outage
+        return self.purpose != "anchor" and self.failure in ABSTENTIONS
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """Writes items and verdicts. Every function here runs inside its caller's transaction."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from eirel.db.bulk import counting
-from eirel.db.sql import chunks, insert, query, slots, sql_time
+from eirel.db.sql import chunks, insert, insert_numbered, look_up, named, query, slots, sql_time
 from eirel.values.formats import json_text
 from judges.definitions.subjects import SubjectKey
 from judges.ledger.records import NewCall, NewItem, NewVerdict, Record, Trust, now
@@ -46,10 +46,8 @@ class Written(NamedTuple):
 
 
 ITEM_COLUMNS = 'req_id, segment, is_pair, created_at, digest, "case", content'
-# Not IS NOT NULL, which SQLite 3.40 gets wrong in a RETURNING clause.
-RETURNED_ITEM = """req_id, id, segment, is_pair, COALESCE(content <> '', FALSE), digest, "case\""""
 # This leaves the text unread.
-SELECTED_ITEM = 'req_id, id, segment, is_pair, content IS NOT NULL, digest, "case"'
+SELECTED_ITEM = ("req_id", "id", "segment", "is_pair", "content IS NOT NULL", "digest", '"case"')
 
 
 def store(records: Sequence[Record]) -> dict[str, Trust]:
@@ -63,7 +61,11 @@ def store(records: Sequence[Record]) -> dict[str, Trust]:
     for (record, _), call_pk in zip(made, call_pks, strict=True):
         for verdict in record.verdicts:
             verdict.call_pk = call_pk
-    return store_verdicts([(items[record.item.req_id], v) for record in records for v in record.verdicts])
+    verdicts = [(items[record.item.req_id], v) for record in records for v in record.verdicts]
+    subjects = _subjects_of(verdicts)
+    trust = trust_in(subjects)
+    _store_verdicts(verdicts, _add_subjects(subjects, known=trust))
+    return trust
 
 
 def store_each(calls: list[list[Record]]) -> list[dict[str, Trust]]:
@@ -73,25 +75,22 @@ def store_each(calls: list[list[Record]]) -> list[dict[str, Trust]]:
 
 def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
     rows = {row[0]: row for row in _item_rows(items)}
-    # Updating a known item locks it, so that a label which arrives now either sees our verdict or is seen.
-    stored = insert(
-        "judges_item",
-        ITEM_COLUMNS,
-        rows.values(),
-        "ON CONFLICT (req_id) DO UPDATE SET content = COALESCE(judges_item.content, excluded.content) "
-        f"RETURNING {RETURNED_ITEM}",
-    )
-    return {row[0]: StoredItem._make(row[1:]) for row in stored}
+    # This locks a known item, so that a label which arrives now either sees our verdict or is seen.
+    known = "ON CONFLICT (req_id) DO UPDATE SET content = excluded.content WHERE judges_item.content IS NULL"
+    insert("judges_item", ITEM_COLUMNS, rows.values(), known)
+    return find_items(rows)
 
 
-def add_items(items: Iterable[NewItem], origin_pk: int) -> None:
+def add_items(items: Iterable[NewItem], origin_pk: int) -> list[int]:
     """For items that are thought to be new, which is far quicker. Raises IntegrityError if one is not."""
-    insert("judges_item", f"{ITEM_COLUMNS}, origin_id", [(*row, origin_pk) for row in _item_rows(items)])
+    return insert_numbered(
+        "judges_item", f"{ITEM_COLUMNS}, origin_id", ((*row, origin_pk) for row in _item_rows(items))
+    )
 
 
-def _item_rows(items: Iterable[NewItem]) -> list[tuple[Any, ...]]:
+def _item_rows(items: Iterable[NewItem]) -> Iterator[tuple[Any, ...]]:
     capture = settings.CAPTURE_CONTENT
-    return [
+    return (
         (
             item.req_id,
             item.segment,
@@ -102,7 +101,7 @@ def _item_rows(items: Iterable[NewItem]) -> list[tuple[Any, ...]]:
             item.content if capture else None,
         )
         for item in items
-    ]
+    )
 
 
 def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
@@ -110,46 +109,63 @@ def store_calls(calls: Sequence[tuple[StoredItem, NewCall]]) -> list[int]:
         (item.pk, sql_time(call.at), str(call.purpose), call.candidate, call.case, call.metadata, call.origin_pk)
         for item, call in calls
     )
-    stored = insert("judges_call", 'item_id, at, purpose, candidate, "case", metadata, origin_id', rows, "RETURNING id")
+    pks = insert_numbered("judges_call", 'item_id, at, purpose, candidate, "case", metadata, origin_id', rows)
     tell_followers(Written(calls=calls))
-    # Keys rise in the order of the rows, but RETURNING promises no order.
-    return sorted(pk for (pk,) in stored)
+    return pks
 
 
 def items_in(table: str, item_pks: Iterable[int]) -> set[int]:
     """Those that have a row there. Most of an import's have none, and the ORM is slow to find that out."""
-    sql = f"SELECT DISTINCT item_id FROM {table} WHERE item_id IN "
-    return {pk for pks in chunks(item_pks) for (pk,) in query(sql + slots(pks), pks)}
+    return set(*look_up(["item_id"], table, "item_id", item_pks, "GROUP BY item_id"))
 
 
 def find_items(req_ids: Iterable[str], *, lock: bool = False) -> dict[str, StoredItem]:
-    ending = " ORDER BY id FOR NO KEY UPDATE" if lock and connection.vendor == "postgresql" else ""
-    return {
-        row[0]: StoredItem._make(row[1:])
-        for chunk in chunks(dict.fromkeys(req_ids))
-        for row in query(f"SELECT {SELECTED_ITEM} FROM judges_item WHERE req_id IN {slots(chunk)}{ending}", chunk)
-    }
+    return _items_by("req_id", dict.fromkeys(req_ids), lock)
 
 
-def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[str, Trust]:
+def items_at(pks: Iterable[int], *, lock: bool = False) -> dict[str, StoredItem]:
+    return _items_by("id", pks, lock)
+
+
+def _items_by(key: str, values: Iterable[Any], lock: bool) -> dict[str, StoredItem]:
+    ending = "ORDER BY id FOR NO KEY UPDATE" if lock and connection.vendor == "postgresql" else ""
+    found, pks, segments, are_pairs, have_content, digests, cases = look_up(
+        SELECTED_ITEM, "judges_item", key, values, ending
+    )
+    rows = zip(pks, segments, map(bool, are_pairs), map(bool, have_content), digests, cases, strict=True)
+    return dict(zip(found, named(StoredItem, rows), strict=True))
+
+
+def store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
+    subjects = _subjects_of(verdicts)
+    _store_verdicts(verdicts, _add_subjects(subjects, known=set(*look_up(["id"], "judges_subject", "id", subjects))))
+
+
+def _subjects_of(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> dict[str, SubjectKey]:
+    return {verdict.subject.id: verdict.subject for _, verdict in verdicts}
+
+
+def _add_subjects(subjects: dict[str, SubjectKey], known: Iterable[str]) -> list[SubjectKey]:
+    """Returns those that are new."""
+    if new := [subjects[subject_id] for subject_id in sorted(subjects.keys() - known)]:
+        rows = [Subject(id=key.id, first_seen=now(), **asdict(key)) for key in new]
+        Subject.objects.bulk_create(rows, ignore_conflicts=True)
+    return new
+
+
+def _store_verdicts(verdicts: Sequence[tuple[StoredItem, NewVerdict]], new_subjects: list[SubjectKey]) -> None:
     _mark_flips(verdicts)
-    keys = {verdict.subject.id: verdict.subject for _, verdict in verdicts}
-    trust = trust_in(keys)
-    if new := [key for subject_id, key in sorted(keys.items()) if subject_id not in trust]:
-        subjects = [Subject(id=key.id, first_seen=now(), **asdict(key)) for key in new]
-        Subject.objects.bulk_create(subjects, ignore_conflicts=True)
     capture = settings.CAPTURE_CONTENT
     insert(
         "judges_verdict",
         "item_id, subject_id, at, purpose, swapped, label, failure, is_evidence, is_split, score, confidence, "
         "calls, prompt_tokens, completion_tokens, cost_usd, latency_ms, votes, detail, raw_reply, "
         "call_id, is_reused, decided_by, origin_id",
-        [_verdict_row(item.pk, verdict, capture) for item, verdict in verdicts],
+        (_verdict_row(item.pk, verdict, capture) for item, verdict in verdicts),
     )
-    tell_followers(Written(verdicts=verdicts, subjects=new))
+    tell_followers(Written(verdicts=verdicts, subjects=new_subjects))
     with counting(Totals) as totals:
         totals.add_spend(verdict for _, verdict in verdicts)
-    return trust
 
 
 def read_back(row: Verdict, subject: SubjectKey) -> NewVerdict:
@@ -196,7 +212,7 @@ def _mark_flips(verdicts: Sequence[tuple[StoredItem, NewVerdict]]) -> None:
 
 
 def _verdict_row(item_pk: int, verdict: NewVerdict, capture: bool) -> tuple[Any, ...]:
-    detail, raw_reply = verdict.detail, verdict.raw_reply
+    detail, raw_reply, is_evidence = verdict.detail, verdict.raw_reply, verdict.is_evidence
     if not capture:
         detail, raw_reply = {key: value for key, value in (detail or {}).items() if key not in PROSE}, ""
     return (
@@ -207,8 +223,8 @@ def _verdict_row(item_pk: int, verdict: NewVerdict, capture: bool) -> tuple[Any,
         verdict.swapped,
         verdict.label,
         verdict.failure,
-        verdict.is_evidence,
-        verdict.is_split and verdict.is_evidence,
+        is_evidence,
+        verdict.is_split and is_evidence,
         verdict.score,
         verdict.confidence,
         verdict.calls,
