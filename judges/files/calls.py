@@ -78,12 +78,12 @@ class StoredCalls:
         return index
 
 
-def add_calls(calls: Iterable[FileCall], imported_at: datetime, origin_pk: int | None = None) -> tuple[int, int]:
-    """Returns how many were new, and how many known. Runs inside the caller's transaction."""
+def add_calls(
+    calls: Iterable[FileCall], items: dict[str, ledger.StoredItem], imported_at: datetime, origin_pk: int | None = None
+) -> tuple[int, int]:
+    """Returns how many were new, and how many known. The caller holds the items' locks."""
     distinct = _distinct(calls)
-    items = ledger.find_items((call.req_id for call in distinct), lock=True)
-    item_pks = [item.pk for item in items.values()]
-    stored = StoredCalls(item_pks)
+    stored = StoredCalls({items[call.req_id].pk for call in distinct})
     known = set()
     if stored.item_pks:
         made = dict(

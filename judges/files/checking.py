@@ -13,7 +13,7 @@ from eirel.db.sql import chunks
 from eirel.files.columns import Cells
 from eirel.files.dates import Dates
 from eirel.files.lots import ABSENT, Lot, column_name
-from eirel.files.staging import Faults, Report, Shelf, scratch_database, unreported
+from eirel.files.staging import Faults, Report, Shelf, put, scratch_database, unreported
 from eirel.values.inputs import MAX_NAME_LENGTH
 from eirel.values.problems import Invalid
 from judges import ledger
@@ -22,13 +22,11 @@ from judges.files.calls import calls_from
 from judges.files.items import FileItem, ItemRow, clash, item_from, item_without_text
 from judges.files.mapping import IGNORE, Map, Reading
 from judges.files.names import USUAL_NAMES
-from judges.files.raters import PLACES_PER_KEY, Opinions, Places
+from judges.files.places import FIRST_NEW_PLACE, PLACES_PER_KEY, Places
+from judges.files.raters import Opinions
 from judges.files.sources import Source
 from judges.ledger import StoredItem
 from judges.ledger.records import DEFAULT_SEGMENT, NewItem
-
-# A new item's place, until it has a key, lies beyond those of all that are stored.
-FIRST_NEW_PLACE = 2**50
 
 # Called with each row's line, its item and its cells in the further columns that the caller takes.
 EachItem = Callable[[int, FileItem, dict[str, Any]], None]
@@ -40,7 +38,7 @@ class CheckedFile:
         self.faults = Faults()
         self.cells = Cells(self.faults)
         self.reading = Reading({})
-        self.items, self.calls = Shelf(database, "items"), Shelf(database, "calls")
+        self.items, self.calls = Shelf(database, "items", FileItem), Shelf(database, "calls")
         self.skips = Shelf(database, "skips")
         self.opinions = Opinions(source, self.cells, database)
         self.rows = self.without_text = 0
@@ -226,9 +224,9 @@ class CheckedFile:
             if item.req_id not in known:
                 place, segment = FIRST_NEW_PLACE + self.items.total + len(new), item.segment or DEFAULT_SEGMENT
                 known[item.req_id] = StoredItem(place, segment, item.is_pair, False, item.digest)
-                rows.append((item.req_id, place, segment, item.is_pair, item.digest))
+                rows.append((item.req_id, place, segment, int(item.is_pair), item.digest))
                 new.append(tuple(item))
-        self._database.executemany("INSERT INTO new VALUES (?, ?, ?, ?, ?)", rows)
+        put(self._database, "new", rows)
         self.items.add(zip(repeat(self.rows), new))
         return len(new)
 
@@ -236,16 +234,15 @@ class CheckedFile:
         """Rows that repeat an id are one call, but a log with no ids has a row for each call."""
         is_long = self.reading.is_long
         self.calls.add(
-            (places.known[req_id].pk // PLACES_PER_KEY, tuple(call))
+            (place // PLACES_PER_KEY, (place, tuple(call)))
             for req_id, row, is_derived in zip(places.ids, rows, are_derived, strict=False)
-            if req_id
+            if req_id and (place := places.known[req_id].pk)
             for call in calls_from(req_id, row, is_its_own=is_derived and not is_long, is_dated=not is_long)
         )
 
 
 def _rows_of(columns: dict[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    names = list(columns)
-    return [dict(zip(names, cells, strict=False)) for cells in zip(*columns.values(), strict=True)]
+    return list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
 
 
 @contextmanager

@@ -8,16 +8,17 @@ from typing import Annotated, Any, NamedTuple, get_args
 import orjson
 from pydantic import BeforeValidator, Field, create_model
 
+from eirel.db.sql import named
 from eirel.files.cells import LIST_START, FileRow, Listed, Lowered, Nested, RequiredWord, Word, listed, structure_in
 from eirel.files.lots import MAX_ROW_CHARACTERS
-from eirel.files.paging import in_lots, streamed
+from eirel.files.paging import in_lots, iso_time, pages, unread_time
 from eirel.values.formats import json_text
 from eirel.values.inputs import Instant, Note, Texts, storable
 from eirel.values.problems import Invalid
 from judges.definitions.content import CONTENT_FIELDS, ContentFields, content_of, default_case
 from judges.definitions.origins import Metadata
 from judges.definitions.subjects import framed_digest
-from judges.ledger.records import DEFAULT_SEGMENT, NewItem, now
+from judges.ledger.records import DEFAULT_SEGMENT, NewItem, canonical, derived_id, now
 from judges.models import Call, Item, Purpose
 
 ANSWER_COLUMNS = ("answer", "answer_a", "answer_b")
@@ -191,17 +192,19 @@ def item_from(row: dict[str, Any]) -> FileItem:
     if isinstance(reference, list) or (reference and "[" in reference[:20] and not row.get("verbatim")):
         row["expected_answer"] = _reference(reference, answers or [])
     content = content_of(row)
-    # A file names no kind of judge, so a derived id is the one that the usual route would give.
-    kind = "pairwise" if len(content["answers"]) == 2 else "eval"
-    item = NewItem.of(content, kind, segment or DEFAULT_SEGMENT, req_id, case or "")
+    digest, text = canonical(content)
     # Rows of Parquet or a workbook have met no limit yet.
-    if len(item.content or "") > 2 * MAX_ROW_CHARACTERS:
+    if len(text) > 2 * MAX_ROW_CHARACTERS:
         raise Invalid("the row is over 16 MB")
-    return FileItem(item.req_id, segment, item.is_pair, item.digest, item.content, item.case, at, not req_id)
+    is_pair = len(content["answers"]) == 2
+    # A file names no kind of judge, so a derived id is the one that the usual route would give.
+    named_as = req_id or derived_id("pairwise" if is_pair else "eval", segment or DEFAULT_SEGMENT, digest)
+    return FileItem(named_as, segment, is_pair, digest, text, case or default_case(content, digest), at, not req_id)
 
 
 def _answers(row: dict[str, Any]) -> list[str] | None:
-    listed_answers, answer, first, second = row.get("answers"), *map(row.get, ANSWER_COLUMNS)
+    listed_answers, answer = row.get("answers"), row.get("answer")
+    first, second = row.get("answer_a"), row.get("answer_b")
     if bool(listed_answers) + bool(answer) + bool(first or second) > 1:
         raise Invalid("answers: give only one of answers, answer, or answer_a with answer_b")
     if listed_answers or answer:
@@ -237,45 +240,54 @@ def clash(item: FileItem, segment: str, digest: str) -> str | None:
     return f"item_id {item.req_id!r} is already in use, with {difference}. Use --prefix or a new id."
 
 
+class _StoredCall(NamedTuple):
+    item: int
+    at: Any
+    candidate: str
+    case: str
+    metadata: str
+    purpose: str
+
+
 def export_items(*, as_table: bool) -> Iterator[dict[str, Any]]:
-    items = streamed(Item.objects.values(), "id", text="content")
-    for lot in in_lots(items, lambda item: len(item["content"] or "")):
-        calls: dict[int, list[Any]] = defaultdict(list)
-        for call in Call.objects.filter(item__in=[item["id"] for item in lot]).order_by("item", "id").values():
-            calls[call["item_id"]].append(call)
-        for item in lot:
-            yield from _exported(item, calls[item["id"]], as_table)
+    columns = ("id", "req_id", "segment", "is_pair", "digest", "case", "content", unread_time("created_at"))
+    all_calls = Call.objects.order_by("item", "id").values_list("item", unread_time("at"), *_StoredCall._fields[2:])
+    for page in pages(Item.objects.values_list(*columns), "id", text="content"):
+        calls = defaultdict(list)
+        for call in named(_StoredCall, all_calls.filter(item__gte=page[0][0], item__lte=page[-1][0])):
+            calls[call.item].append(call)
+        for item in page:
+            yield from _exported(item, calls[item[0]], as_table)
 
 
-def _exported(item: dict[str, Any], calls: list[dict[str, Any]], as_table: bool) -> Iterator[dict[str, Any]]:
-    row, usual_case = {"item_id": item["req_id"], "segment": item["segment"]}, item["digest"][:16]
-    if item["content"] is None:
-        row |= {"content_digest": item["digest"], "is_pair": item["is_pair"]}
+def _exported(item: tuple[Any, ...], calls: list[_StoredCall], as_table: bool) -> Iterator[dict[str, Any]]:
+    _, req_id, segment, is_pair, digest, case, text, at = item
+    row, usual_case = {"item_id": req_id, "segment": segment}, digest[:16]
+    if text is None:
+        row |= {"content_digest": digest, "is_pair": is_pair}
     else:
-        content = orjson.loads(item["content"])
-        usual_case = default_case(content, item["digest"])
+        content = orjson.loads(text)
+        usual_case = default_case(content, digest)
         row |= {name: content[name] for name in CONTENT_FIELDS if name in content}
         if as_table:
-            names = ANSWER_COLUMNS[1:] if item["is_pair"] else ANSWER_COLUMNS[:1]
-            row |= dict(zip(names, row.pop("answers"), strict=True), is_pair=item["is_pair"])
+            names = ANSWER_COLUMNS[1:] if is_pair else ANSWER_COLUMNS[:1]
+            row |= dict(zip(names, row.pop("answers"), strict=True), is_pair=is_pair)
         if alternatives_in(content.get("expected_answer", "")) is not None:
             row["verbatim"] = True
-    row["at"] = item["created_at"].isoformat()
-    written = [_exported_call(call) for call in calls]
-    row |= {name: written[0][name] for name in ("candidate", "metadata") if written and name in written[0]}
-    if item["case"] != usual_case:
-        row["case"] = item["case"]
-    if [(call["at"], call["case"], call["purpose"]) for call in calls] == [
-        (item["created_at"], item["case"], "import")
-    ]:
+    row["at"] = iso_time(at)
+    if calls and (calls[0].candidate or calls[0].metadata):
+        row |= {name: value for name, value in _exported_call(calls[0]).items() if name in {"candidate", "metadata"}}
+    if case != usual_case:
+        row["case"] = case
+    if len(calls) == 1 and (iso_time(calls[0].at), calls[0].case, calls[0].purpose) == (row["at"], case, "import"):
         yield row
         return
     # An item with very many calls takes several rows, so that each can be read again.
-    parts = in_lots(written, lambda call: len(json_text(call)), MAX_CALL_BYTES_IN_A_ROW)
+    parts = in_lots(map(_exported_call, calls), lambda call: len(json_text(call)), MAX_CALL_BYTES_IN_A_ROW)
     yield row | {"all_calls": next(parts, [])}
     yield from (row | {"all_calls": part} for part in parts)
 
 
-def _exported_call(call: dict[str, Any]) -> dict[str, Any]:
-    call = call | {"at": call["at"].isoformat(), "metadata": orjson.loads(call["metadata"] or "null")}
+def _exported_call(stored: _StoredCall) -> dict[str, Any]:
+    call = stored._asdict() | {"at": iso_time(stored.at), "metadata": orjson.loads(stored.metadata or "null")}
     return {name: call[name] for name in ExportedCall.model_fields if call[name]}

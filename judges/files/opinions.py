@@ -43,5 +43,5 @@ class OpinionKind:
 
     @cached_property
     def row(self) -> Any:
-        """A checked row. It has `shape`'s fields at a fraction of the cost, and a digest of its ignored cells."""
-        return namedtuple("Checked", ["line", "ignored", *self.shape.model_fields])
+        """A checked row. It has its item's place, a digest of its ignored cells, and `shape`'s fields."""
+        return namedtuple("Checked", ["line", "place", "ignored", *self.shape.model_fields])

@@ -35,7 +35,7 @@ def _record(rows: list[Any]) -> Receipt:
         except Invalid as fault:
             receipt.reject(index, fault.detail)
     items |= ledger.store_items(item.as_new(at) for item in new.values())
-    add_calls(calls, at)
+    add_calls(calls, items, at)
     for index, row in verdicts.items():
         try:
             is_pair = known_item(items, row.item_id).is_pair

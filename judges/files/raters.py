@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import compress, repeat
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from eirel.files.columns import GAP_MARKS, Cells, without_decimals
 from eirel.files.lots import ABSENT, Lot
@@ -19,29 +19,21 @@ from judges.definitions.sides import plain_side
 from judges.files.mapping import IGNORE, Map, Rater, Reading
 from judges.files.metrics import Declarations, MetricRow, metric_name
 from judges.files.opinions import UNNAMED, OpinionKind
+from judges.files.places import PLACES_PER_KEY, Places, PlaceSet
 from judges.files.sources import Source
 from judges.files.verdicts import LABEL_IS_REQUIRED, check_word
-from judges.ledger import StoredItem
-
-# An item's rows are stored together. Shelving them by neighbourhood is far quicker than one by one.
-PLACES_PER_KEY = 32
-
-
-class Places(NamedTuple):
-    # Each row's item. Empty if the row has a fault.
-    ids: list[str]
-    known: dict[str, StoredItem]
 
 
 class Opinions:
     def __init__(self, source: Source, cells: Cells, database: sqlite3.Connection) -> None:
         self.source, self.cells, self.faults = source, cells, cells.faults
         self.declarations = Declarations(source.options.scale, may_name=source.takes.everything)
-        self.shelves = {kind.noun: Shelf(database, f"{kind.noun}s") for kind in source.takes.kinds}
+        self.shelves = {kind.noun: Shelf(database, f"{kind.noun}s", kind.row) for kind in source.takes.kinds}
         # How many of the labels are skips.
         self.skips = 0
         self.remarks: list[str] = []
         self._names: dict[str, dict[str, str]] = {noun: {} for noun in self.shelves}
+        self._places = {noun: PlaceSet() for noun in self.shelves}
         self._blanks: Counter[str] = Counter()
         self._on_pairs: bool | None = None
 
@@ -49,17 +41,18 @@ class Opinions:
         if not reading.raters:
             return
         ignored = _digests(lot, [] if self.source.tool else reading.ignored)
+        pks = [places.known[req_id].pk if req_id else 0 for req_id in places.ids]
         for rater in reading.raters:
             columns = self._columns(lot, reading, rater, item_columns) | {"item_id": places.ids}
             is_given = self._given(lot, reading, rater, columns)
             filled = [
-                [field.default if value is None else value for value in columns[name]]
-                if name in columns and not field.is_required() and field.default is not None
+                [default if value is None else value for value in columns[name]]
+                if name in columns and not field.is_required() and (default := field.default) is not None
                 else columns.get(name, repeat(field.default))
                 for name, field in rater.kind.shape.model_fields.items()
             ]
             self._shelve(
-                rater, list(compress(zip(lot.lines, ignored, *filled, strict=False), is_given)), columns, places
+                rater, list(compress(zip(lot.lines, pks, ignored, *filled, strict=False), is_given)), columns, places
             )
 
     def are_on_pairs(self, lot: Lot, reading: Reading) -> bool:
@@ -166,7 +159,9 @@ class Opinions:
         if kind.checked & columns.keys():
             for row, item in zip(map(kind.row._make, rows), items, strict=True):
                 self._try(row.line, kind.check, row, item.is_pair)
-        self.shelves[kind.noun].add(zip([item.pk // PLACES_PER_KEY for item in items], rows, strict=True))
+        pks = [item.pk for item in items]
+        self._places[kind.noun].update(pks)
+        self.shelves[kind.noun].add(zip([pk // PLACES_PER_KEY for pk in pks], rows, strict=True))
 
     def _try(self, line: int, check: Any, *arguments: Any) -> None:
         try:
@@ -194,13 +189,15 @@ class Opinions:
 
     def _repeats(self, kind: OpinionKind) -> Iterator[tuple[Any, Any]]:
         """Pairs of rows in which the same person or judge speaks of the same thing."""
+        if len(self._places[kind.noun]) == self.shelves[kind.noun].total:
+            return
         key_of = itemgetter(*map(kind.row._fields.index, ("item_id", "metric", kind.who, *kind.scope)))
         for rows in self.shelves[kind.noun].groups():
             if len(set(map(key_of, rows))) < len(rows):
                 last: dict[Any, Any] = {}
                 for row in rows:
                     if (key := key_of(row)) in last:
-                        yield kind.row._make(last[key]), kind.row._make(row)
+                        yield last[key], row
                     last[key] = row
             if self.faults.is_full:
                 return

@@ -1,15 +1,18 @@
 """Stores a checked file, and says what became of it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from django.db import IntegrityError
 
 from eirel.accounts.audit import audit
 from eirel.db.bulk import BulkLoad
+from eirel.db.sql import named
 from eirel.files.lots import column_name
-from eirel.files.staging import Faults, Report, unreported
+from eirel.files.staging import Faults, Report, Shelf, unreported
 from eirel.values.formats import counted
 from eirel.values.problems import Invalid
 from judges import ledger
@@ -17,7 +20,8 @@ from judges.definitions.scales import SKIPPED
 from judges.files.calls import FileCall, add_calls
 from judges.files.checking import CheckedFile, checked_file
 from judges.files.items import FileItem
-from judges.files.opinions import Storing
+from judges.files.opinions import OpinionKind, Storing
+from judges.files.places import PlacedItems
 from judges.files.sources import Source
 from judges.ledger.imports import importing, wait_for_imports
 from judges.ledger.records import now
@@ -25,6 +29,8 @@ from judges.ledger.storage import Written, tell_followers
 from judges.models import Import
 
 MAX_IGNORED_SHOWN = 20
+# Long steps keep the indexes in the processor's cache, but another writer has to wait for the end of one.
+STEP_SECONDS = 0.2
 
 
 @dataclass
@@ -117,6 +123,7 @@ def store(checked: CheckedFile, actor: str, report: Report) -> Imported:
 class _Storer:
     def __init__(self, checked: CheckedFile, record: Import, load: BulkLoad, report: Report) -> None:
         self.checked, self.record, self.load, self.report = checked, record, load, report
+        self.placed = PlacedItems()
         self.done = 0
         self.total = sum(shelf.total for shelf in (checked.items, checked.calls, *checked.opinions.shelves.values()))
 
@@ -124,35 +131,34 @@ class _Storer:
         """Each kind is stored whole before the next, as labels vouch only for the calls that came before them."""
         checked, record = self.checked, self.record
         added, unchanged = Counter(dict.fromkeys(imported.added, 0)), imported.unchanged
-        for rows in checked.items.groups():
-            added["item"] += self._store_items(list(map(FileItem._make, rows)))
-            self._advance(rows)
+        for rows in self._steps(checked.items):
+            added["item"] += self._store_items(rows)
         unchanged["item"] = (
             checked.rows - added["item"] if not (checked.reading.raters and checked.reading.is_long) else 0
         )
-        for rows in checked.calls.groups():
-            new, known = add_calls(map(FileCall._make, rows), record.at, record.pk)
+        for rows in self._steps(checked.calls):
+            places, calls = zip(*rows, strict=True)
+            new, known = add_calls(named(FileCall, calls), self.placed.locked(places), record.at, record.pk)
             added["call"] += new
             unchanged["call"] += known
-            self._advance(rows)
         for kind in reversed(checked.source.takes.kinds):
-            for rows in checked.opinions.shelves[kind.noun].groups():
-                given = list(map(kind.row._make, rows))
-                items = ledger.find_items([row.item_id for row in given], lock=True)
-                if len(items) < len({row.item_id for row in given}):
-                    raise Invalid("One of its items has just been removed. Run the import again.")
-                storing = Storing(items, checked.opinions.declarations, now(), record.pk)
-                said = [row for row in given if row.label != SKIPPED] if checked.opinions.skips else given
-                added[kind.noun] += (new := kind.store(said, storing))
-                unchanged[kind.noun] += len(said) - new
-                skipped = [row for row in given if row.label == SKIPPED] if len(said) < len(given) else []
-                self._store_skips([(row.item_id, row._asdict()) for row in skipped], storing, added)
-                self._advance(rows)
+            for rows in self._steps(checked.opinions.shelves[kind.noun]):
+                self._store_opinions(kind, rows, added, unchanged)
         for rows in checked.skips.groups():
             items = ledger.find_items([req_id for req_id, _ in rows], lock=True)
             self._store_skips(rows, Storing(items, checked.opinions.declarations, now(), record.pk), added)
             self.load.give_way()
         imported.added = added
+
+    def _store_opinions(self, kind: OpinionKind, rows: list[Any], added: Counter[str], unchanged: Counter[str]) -> None:
+        opinions = self.checked.opinions
+        items = self.placed.locked(map(attrgetter("place"), rows))
+        storing = Storing(items, opinions.declarations, now(), self.record.pk)
+        said = [row for row in rows if row.label != SKIPPED] if opinions.skips else rows
+        added[kind.noun] += (new := kind.store(said, storing))
+        unchanged[kind.noun] += len(said) - new
+        skipped = [row for row in rows if row.label == SKIPPED] if len(said) < len(rows) else []
+        self._store_skips([(row.item_id, row._asdict()) for row in skipped], storing, added)
 
     def _store_skips(self, skips: list[Any], storing: Storing, added: Counter[str]) -> None:
         if skips and (store_skips := self.checked.source.takes.store_skips):
@@ -160,10 +166,16 @@ class _Storer:
 
     def _store_items(self, items: list[FileItem]) -> int:
         try:
-            ledger.add_items([item.as_new(self.record.at) for item in items], self.record.pk)
+            pks = ledger.add_items((item.as_new(self.record.at) for item in items), self.record.pk)
         except IntegrityError:
             raise Invalid("One of its items has just been stored by somebody else. Run the import again.") from None
-        return len(items)
+        self.placed.note_stored(pks)
+        return len(pks)
+
+    def _steps(self, shelf: Shelf) -> Iterator[list[Any]]:
+        for rows in shelf.groups(seconds=STEP_SECONDS):
+            yield rows
+            self._advance(rows)
 
     def _advance(self, rows: list[object]) -> None:
         self.done += len(rows)

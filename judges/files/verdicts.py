@@ -1,18 +1,18 @@
 """The verdicts of judges that run elsewhere, and the export of all verdicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import orjson
-from django.db.models import F
+from django.db.models import Case, Value, When
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from eirel.db.sql import chunks
 from eirel.files.cells import AmountCell, Count, Lowered, RequiredWord, RowAboutItem, ShareCell, Word, amount, nested
 from eirel.files.history import news
-from eirel.files.paging import streamed
+from eirel.files.paging import iso_time, pages, unread_time
 from eirel.values.inputs import Instant, storable, without_nul
 from eirel.values.problems import Invalid
 from judges import ledger
@@ -100,13 +100,15 @@ def add_verdicts(rows: Sequence[VerdictRow], storing: Storing) -> int:
     items = [storing.items[row.item_id] for row in rows]
     verdicts = [_verdict(row, item, storing) for row, item in zip(rows, items, strict=True)]
     _link_calls(rows, items, verdicts)
+    item_pks = {item.pk for item in items}
+    stored = _histories(ledger.items_in("judges_verdict", item_pks))
+    fresh = list(zip(items, verdicts, strict=True))
+    may_repeat = stored or len(item_pks) < len(rows)
     keys = [
         # Each run has a history of its own.
         (item.pk, verdict.subject.id, verdict.swapped, verdict.call_pk if row.call_run else None)
-        for row, item, verdict in zip(rows, items, verdicts, strict=True)
+        for row, item, verdict in (zip(rows, items, verdicts, strict=True) if may_repeat else ())
     ]
-    stored = _histories(ledger.items_in("judges_verdict", {item.pk for item in items}))
-    fresh = list(zip(items, verdicts, strict=True))
     if stored or len(set(keys)) < len(keys):
         incoming = defaultdict(list)
         for index, key in enumerate(keys):
@@ -145,6 +147,7 @@ def _link_calls(rows: Sequence[VerdictRow], items: list[ledger.StoredItem], verd
 
 def _verdict(row: VerdictRow, item: ledger.StoredItem, storing: Storing) -> NewVerdict:
     metric, label = storing.declarations.read(row.metric or "", item.is_pair, row.label)
+    # By position, as this many keywords would take a twentieth of an import's time.
     return NewVerdict(
         subject_at(row.judge, row.model or row.judge, row.prompt_sha, row.eval_ver, metric, item.segment),
         row.purpose,
@@ -153,19 +156,21 @@ def _verdict(row: VerdictRow, item: ledger.StoredItem, storing: Storing) -> NewV
         row.failure,
         row.score,
         row.confidence,
-        is_split=row.split,
-        calls=row.calls,
-        prompt_tokens=row.prompt_tokens,
-        completion_tokens=row.completion_tokens,
-        cost_usd=row.cost_usd,
-        latency_ms=row.latency_ms,
-        votes=row.votes,
-        detail=row.detail,
-        raw_reply=row.raw_reply,
-        is_reused=row.reused,
-        decided_by=row.decided_by,
-        origin_pk=storing.origin_pk,
-        at=row.at or storing.at,
+        row.split,
+        row.calls,
+        1,
+        row.prompt_tokens,
+        row.completion_tokens,
+        row.cost_usd,
+        row.latency_ms,
+        row.votes,
+        row.detail,
+        row.raw_reply,
+        row.reused,
+        row.decided_by,
+        None,
+        storing.origin_pk,
+        row.at or storing.at,
     )
 
 
@@ -180,25 +185,41 @@ VERDICTS = OpinionKind(
 )
 
 
+EXPORTED_AS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("split", "reused"), bool),
+    **dict.fromkeys(("votes", "detail"), orjson.loads),
+    **dict.fromkeys(("at", "call_at"), iso_time),
+}
+
+
 def export_verdicts() -> Iterator[dict[str, Any]]:
-    named = {
-        "req_id": F("item__req_id"),
-        "judge": F("subject__judge_id"),
-        **{name: F(f"subject__{name}") for name in ("model", "prompt_sha", "eval_ver", "metric")},
-        **{f"call_{name}": F(f"call__{name}") for name in ("at", "candidate")},
+    fields: dict[str, Any] = {
+        "item_id": "item__req_id",
+        "judge": "subject__judge_id",
+        **{name: f"subject__{name}" for name in ("model", "prompt_sha", "eval_ver", "metric")},
+        "order": Case(When(swapped=True, then=Value("swapped")), default=Value("original")),
+        **{name: Case(When(**{f"is_{name}": True}, then=Value("yes"))) for name in ("split", "reused")},
+        "at": unread_time("at"),
+        "call_at": unread_time("call__at"),
+        "call_candidate": "call__candidate",
     }
+    names = [name for name in COLUMNS if name not in MetricRow.model_fields]
     declared = metric_columns()
     # Item by item, as an import stores them.
-    for verdict in streamed(Verdict.objects.annotate(**named).values(), "item", text="raw_reply"):
-        verdict |= {
-            "item_id": verdict["req_id"],
-            "order": "swapped" if verdict["swapped"] else "original",
-            "split": verdict["is_split"] or None,
-            "reused": verdict["is_reused"] or None,
-            "votes": orjson.loads(verdict["votes"] or "null"),
-            "detail": orjson.loads(verdict["detail"] or "null"),
-            "at": verdict["at"].isoformat(),
-            "call_at": verdict["call_at"] and verdict["call_at"].isoformat(),
-            **declared.get(verdict["metric"], {}),
-        }
-        yield {name: verdict[name] for name in COLUMNS if verdict.get(name) not in (None, "") or name == "label"}
+    for page in pages(
+        Verdict.objects.values_list(*(fields.get(name, name) for name in names)), "item", text="raw_reply"
+    ):
+        columns: dict[str, Sequence[Any]] = dict(zip(names, zip(*page, strict=True), strict=True))
+        for name, read in EXPORTED_AS.items():
+            columns[name] = [value and read(value) for value in columns[name]] if any(columns[name]) else ()
+        for name in MetricRow.model_fields if declared else ():
+            columns[name] = [declared.get(metric, {}).get(name) for metric in columns["metric"]]
+        # Most columns are empty throughout.
+        used = [name for name in COLUMNS if name == "label" or _has_a_value(columns.get(name, ()))]
+        for values in zip(*map(columns.__getitem__, used), strict=True):
+            cells = zip(used, values)  # noqa: B905
+            yield {name: value for name, value in cells if (value is not None and value != "") or name == "label"}
+
+
+def _has_a_value(column: Sequence[Any]) -> bool:
+    return any(column) or 0 in column
