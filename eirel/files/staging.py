@@ -15,7 +15,7 @@ from eirel.values.problems import Invalid
 
 MAX_FAULTS_SHOWN = 10
 ROWS_PER_GROUP = 2000
-MAX_ROWS_PER_GROUP = 10_000
+MAX_ROWS_PER_GROUP = 8000
 ROWS_PER_INSERT = 100
 
 # Called with a stage's name, the rows done in it, and its total if that is known.
