@@ -77,8 +77,11 @@ def store_items(items: Iterable[NewItem]) -> dict[str, StoredItem]:
     rows = {row[0]: row for row in _item_rows(items)}
     # This locks a known item, so that a label which arrives now either sees our verdict or is seen.
     known = "ON CONFLICT (req_id) DO UPDATE SET content = excluded.content WHERE judges_item.content IS NULL"
-    insert("judges_item", ITEM_COLUMNS, rows.values(), known)
-    return find_items(rows)
+    # On PostgreSQL a second statement costs more than RETURNING does. On SQLite it costs less.
+    returning = f" RETURNING {', '.join(SELECTED_ITEM)}" if connection.vendor == "postgresql" else ""
+    stored = insert("judges_item", ITEM_COLUMNS, rows.values(), known + returning)
+    items = {row[0]: StoredItem._make(row[1:]) for row in stored}
+    return items | find_items(rows.keys() - items.keys()) if len(items) < len(rows) else items
 
 
 def add_items(items: Iterable[NewItem], origin_pk: int) -> list[int]:
