@@ -12,6 +12,8 @@ from eirel.db.group_writer import MAX_GROUP
 MAX_BYTES = 2**30
 PAGE_BYTES = 4096
 GROUP_BYTES = 8 * 2**20
+# One statement, since another process may remove these rows between two.
+OLDEST = "SELECT * FROM waiting WHERE writer = (SELECT writer FROM waiting ORDER BY rowid LIMIT 1) ORDER BY number"
 
 
 class Spool:
@@ -33,15 +35,13 @@ class Spool:
         if not self.path.exists():
             return None
         with self._open() as file:
-            if not (first := file.execute("SELECT writer FROM waiting ORDER BY rowid LIMIT 1").fetchone()):
-                return None
-            rows, size = [], 0
-            for row in file.execute("SELECT number, row FROM waiting WHERE writer = ? ORDER BY number", first):
-                rows.append(row)
-                size += len(row[1])
+            writer, rows, size = "", [], 0
+            for writer, number, row in file.execute(OLDEST):  # noqa: B007
+                rows.append((number, row))
+                size += len(row)
                 if size > GROUP_BYTES or len(rows) == MAX_GROUP:
                     break
-            return first[0], rows
+            return (writer, rows) if rows else None
 
     def remove(self, writer: str, last_number: int) -> None:
         with self._open() as file:

@@ -1,5 +1,7 @@
 import asyncio
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 from django.db import OperationalError
@@ -81,3 +83,22 @@ def test_the_backlog_is_bounded_in_bytes_and_what_is_lost_is_counted(database, m
 
     lost = asyncio.run(run())
     assert 0 < len(stored()) == 40 - lost < 10
+
+
+def test_rows_that_another_process_takes_meanwhile_leave_no_empty_group(database, monkeypatch):
+    shared, connect, reads = Spool("test"), sqlite3.connect, []
+    shared.add("writer", [(1, b"row")])
+
+    def before_each(statement):
+        reads.extend([statement] * ("FROM waiting" in statement))
+        if len(reads) == 2:
+            with closing(connect(shared.path)) as other, other:
+                other.execute("DELETE FROM waiting")
+
+    def traced(path):
+        file = connect(path)
+        file.set_trace_callback(before_each)
+        return file
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    assert shared.oldest() == ("writer", [(1, b"row")])
