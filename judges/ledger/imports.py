@@ -21,7 +21,7 @@ from eirel.values.problems import Invalid, NotFound
 from judges.definitions.subjects import subject_at
 from judges.ledger.records import NewVerdict, now
 from judges.ledger.rewriting import note_rewrite
-from judges.ledger.storage import Written, find_items, tell_followers
+from judges.ledger.storage import Written, find_items, items_in, tell_followers
 from judges.ledger.totals import Totals
 from judges.models import Call, Import, Item, Metric, Rubric, Subject, SubjectSpend, Verdict
 
@@ -116,7 +116,9 @@ def _remove(record: Import) -> int:
                     Verdict.objects.filter(item__in=[item.pk for item in items], call__in=page).update(call=None)
                 model._default_manager.filter(pk__in=page).delete()
                 tell_followers(Written(thinned=items))
-                removed += _delete_unused(Item, [item.pk for item in items], Call, Verdict)
+                touched = {item.pk for item in items}
+                if uncalled := touched - items_in("judges_call", touched):
+                    removed += _delete_unused(Item, list(uncalled), Call, Verdict)
                 note_rewrite()
                 last = max(page)
                 load.give_way()
