@@ -1,12 +1,14 @@
 import logging
-import os
+import random
 from contextvars import ContextVar
 
 current_request_id: ContextVar[str] = ContextVar("request_id", default="")
+# The ids are no secret, and asking the system for each would give up the interpreter to other threads.
+_chance = random.Random()
 
 
 def new_request_id() -> str:
-    return f"req_{os.urandom(8).hex()}"
+    return f"req_{_chance.getrandbits(64):016x}"
 
 
 class RequestIdFilter(logging.Filter):

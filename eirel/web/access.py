@@ -92,14 +92,17 @@ def is_from_open_network(request: HttpRequest) -> bool:
     # Behind a proxy every caller has the proxy's address, which says nothing about them.
     if not PROXY_HEADERS.isdisjoint(request.META):
         return False
-    return _is_within(request.META.get("REMOTE_ADDR", ""), tuple(settings.OPEN_NETWORKS))
+    if address := _address_of(request.META.get("REMOTE_ADDR", "")):
+        for network in settings.OPEN_NETWORKS:
+            if address in network:
+                return True
+    return False
 
 
 @lru_cache(maxsize=1024)
-def _is_within(remote: str, networks: tuple[ipaddress.IPv4Network | ipaddress.IPv6Network, ...]) -> bool:
+def _address_of(remote: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         address = ipaddress.ip_address(remote)
     except ValueError:
-        return False
-    address = getattr(address, "ipv4_mapped", None) or address
-    return any(address in network for network in networks)
+        return None
+    return getattr(address, "ipv4_mapped", None) or address

@@ -69,7 +69,8 @@ class Front:
             return await self.hand_over(scope, body, start, send, tag)
         request: Any = ASGIRequest(scope, io.BytesIO())
         request._body, request.is_oversize = b"" if body.is_oversize else start, body.is_oversize
-        response = await match.func(request, **match.kwargs)
+        # Past the wrappers of `as_view`, which prepare only what `dispatch` does not use.
+        response = await match.func.cls().dispatch(request, **match.kwargs)  # type: ignore[attr-defined]
         if body.has_more:
             await (body.discard_all() if response.status_code == 200 else body.turn_away())
         await respond(response, send, tag)
@@ -149,6 +150,6 @@ def without_charset(content_type: bytes) -> bytes:
 
 
 async def respond(response: HttpResponse, send: Send, *extra: Header) -> None:
-    headers = [(name.encode(), value.encode("latin1")) for name, value in response.items()]
+    headers = [(name.encode(), value.encode("latin1")) for name, value in response.headers._store.values()]  # type: ignore[attr-defined]
     await send({"type": "http.response.start", "status": response.status_code, "headers": [*headers, *extra]})
     await send({"type": "http.response.body", "body": response.content})
