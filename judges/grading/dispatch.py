@@ -49,7 +49,8 @@ async def drive(take: Callable[[int], list[Work]], handle: Callable[[Work], Coro
                 ran_dry = not taken
                 waiting.extend(taken)
                 start_waiting()
-                if taken:
+                # Spare pieces can wait. Taking them now would hold up the calls that are just going out.
+                if taken and len(running) < settings.JUDGE_CONCURRENCY:
                     continue
             if not running:
                 break
