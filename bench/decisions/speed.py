@@ -63,7 +63,8 @@ def run(folder: Path, peer: str | None) -> None:
             """An annotator's is on an item from the queue. An admin's own choice changes more."""
             headers, req_id = service.auth(role), str(next(numbers) * 9973)
             if role == "annotator":
-                req_id = service.post(f"{API}/evals/annotation-queue/claim", {"k": 1}, headers)["items"][0]["req_id"]
+                wanted = {"k": 1, "strategy": "starved_segments"}
+                req_id = service.post(f"{API}/evals/annotation-queue/claim", wanted, headers)["items"][0]["req_id"]
             outcomes = {"outcomes": [{"req_id": req_id, "label": "wrong"}]}
             if rejected := service.post(f"{API}/outcomes", outcomes, headers)["rejected"]:
                 raise SystemExit(f"A label was rejected: {rejected[0]}")
