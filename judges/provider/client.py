@@ -13,6 +13,7 @@ import httpx2
 import openai
 import orjson
 from django.conf import settings
+from openai._base_client import AsyncAPIClient
 from openai._models import FinalRequestOptions
 
 from judges.provider.complaints import Complaint
@@ -28,14 +29,14 @@ FIRST_PRICES_SECONDS = 1
 
 
 class _Sdk(openai.AsyncOpenAI):
-    """Without its loop of retries, which copies the options and times each attempt: `asking` does the retrying."""
+    """Without its loop of retries, or its renewal of tokens: `asking` does the retrying, and our key is fixed."""
 
     def prepare(self, method: str, url: str) -> Request:
         """The address and headers are the same for each call, so they are worked out once."""
         return Request(self._build_request(FinalRequestOptions(method=method, url=url)), None)
 
     async def exchange(self, prepared: Request, body: bytes | None = None) -> Any:
-        response = await self._send_request(Request(prepared, body), stream=True)
+        response = await AsyncAPIClient._send_request(self, Request(prepared, body), stream=True)
         if not 200 <= response.status_code < 300:
             raise self._make_status_error_from_response(response)
         return json.loads(response.content)

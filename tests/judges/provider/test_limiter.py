@@ -111,9 +111,10 @@ def test_a_cancelled_waiter_frees_its_place():
     assert asyncio.run(scenario()) == (0, 0)
 
 
-def test_the_door_admits_one_call_in_a_turn_in_order_and_outlives_a_cancelled_one():
+@pytest.mark.parametrize("in_a_turn", [1, 2])
+def test_the_stagger_admits_a_few_calls_in_a_turn_in_order_and_outlives_a_cancelled_one(in_a_turn):
     async def scenario():
-        door, entered, seen = Stagger(), [], []
+        door, entered, seen = Stagger(in_a_turn), [], []
 
         async def enter(number):
             await door.enter()
@@ -128,4 +129,4 @@ def test_the_door_admits_one_call_in_a_turn_in_order_and_outlives_a_cancelled_on
         await asyncio.wait_for(enter(5), 5)
         return entered, max(later - earlier for earlier, later in pairwise([0, *seen]))
 
-    assert asyncio.run(scenario()) == ([0, 1, 3, 4, 5], 1)
+    assert asyncio.run(scenario()) == ([0, 1, 3, 4, 5], in_a_turn)
