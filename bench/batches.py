@@ -40,12 +40,16 @@ def run(folder: Path, peer: str | None) -> None:
             service.serve()
             service.wait_until_ready()
             run_batch(service, 1)
-            bare = run_load(f"{URL}/chat/completions", judge_body("eval"), CONCURRENCY, calls=2000).rate
-            steady, _ = run_batch(service, 2000)
-            show("batch of 2,000, 1 s provider", steady, "/s", f"{steady / bare:.0%} of a bare client's {bare:.0f}")
+            rates = {}
+            for count in (2000, 10_000):
+                bare = run_load(f"{URL}/chat/completions", judge_body("eval"), CONCURRENCY, calls=count).rate
+                rate = rates[count] = run_batch(service, count)[0]
+                show(
+                    f"batch of {count:,}, 1 s provider", rate, "/s", f"{rate / bare:.1%} of a bare client's {bare:.0f}"
+                )
         with stand_in(delay=1, refused_share=0.1):
             refused, _ = run_batch(service, 2000)
-            show("the same, a tenth of calls answering 429", refused, "/s", f"{refused / steady:.0%} of that")
+            show("batch of 2,000, a tenth answering 429", refused, "/s", f"{refused / rates[2000]:.0%} of no faults")
         with stand_in():
             for count in (2000, 10_000):
                 show(f"batch of {count:,}, instant provider", run_batch(service, count)[0], "/s")
