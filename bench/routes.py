@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 from bench.load import Load, judge_body, run_load
 from bench.measures import median_ms, seconds_of, show, web_process
 from bench.stand_in import ENV, stand_in
 from tests.rig.service import API, Service
 
-SECONDS = 8
+SECONDS, TURNS = 10, 5
 RUBRIC = {"name": "done", "metric": "done", "labels": ["pass", "fail"], "rubric": "pass if it answers the question."}
 OURS_ALONE = {"task", "rubric/done"}
 
@@ -19,17 +20,20 @@ def run(folder: Path, peer: str | None) -> None:
         def beside(
             name: str, route: str, callers: int, figure: Callable[[Load], float], size: int = 2048, plain: bool = False
         ) -> None:
-            loads = []
-            for url in filter(None, [service.url, None if route in OURS_ALONE else peer]):
-                run_load(f"{url}/v1/judge/{route}", judge_body(route, size), min(callers, 8), seconds=1)
-                loads.append(
-                    run_load(f"{url}/v1/judge/{route}", judge_body(route, size), callers, seconds=SECONDS, plain=plain)
-                )
-            ours, *theirs = map(figure, loads)
+            urls = [f"{url}/v1/judge/{route}" for url in (service.url, None if route in OURS_ALONE else peer) if url]
+            body, turns = judge_body(route, size), TURNS if figure is rate else 1
+            for url in urls:
+                run_load(url, body, min(callers, 8), seconds=1)
+            # In turns, so that a drift in the machine's speed falls on both.
+            loads = [
+                [run_load(url, body, callers, seconds=SECONDS / turns, plain=plain) for url in urls]
+                for _ in range(turns)
+            ]
+            ours, *theirs = (median(map(figure, own)) for own in zip(*loads, strict=True))
             remarks = [
                 f"peer {other:,.1f}: {ours / other if figure is rate else other / ours:.1f} times" for other in theirs
             ]
-            remarks += [f"{load.errors} errors" for load in loads if load.errors]
+            remarks += [f"{load.errors} errors" for turn in loads for load in turn if load.errors]
             show(name, ours, "/s" if figure is rate else "ms", "; ".join(remarks))
 
         with stand_in():

@@ -61,7 +61,7 @@ def run(folder: Path, peer: str | None) -> None:
 
         def after_a_label(path: str, role: str) -> float:
             """An annotator's is on an item from the queue. An admin's own choice changes more."""
-            headers, req_id = service.auth(role), str(next(numbers) * 9973)
+            headers, req_id = service.auth(role), str(next(numbers) * 997)
             if role == "annotator":
                 wanted = {"k": 1, "strategy": "starved_segments"}
                 req_id = service.post(f"{API}/evals/annotation-queue/claim", wanted, headers)["items"][0]["req_id"]
