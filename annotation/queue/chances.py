@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,10 @@ import numpy as np
 from annotation.models import Sweep
 from annotation.queue.parts import Flags, Floats, Ints, Part
 from annotation.queue.population import Population
+from eirel.values.arrays import positions
+
+# Each label needs them all again. An ask of a million items takes 16 MB.
+MOST_ASKS_KEPT = 8
 
 
 class Picked(NamedTuple):
@@ -72,11 +77,18 @@ def by_asks(population: Population, thresholds: Mapping[Sweep, float]) -> Floats
     chances = np.zeros(len(population.contents))
     for sweep, threshold in thresholds.items():
         if sweep.weights is not None:
-            with np.load(io.BytesIO(sweep.weights)) as asked:
-                places, weights = population.places(asked["gaps"].cumsum()), asked["weights"].astype(float)
-            places, weights = places[places >= 0], weights[places >= 0]
-            chances[places] = np.maximum(chances[places], np.minimum(1, weights * threshold))
-    return chances
+            items, weights = _unpacked(bytes(sweep.weights))
+            own = weights[positions(items, population.entries.item)]
+            own *= threshold
+            np.maximum(chances, own, out=chances)
+    return np.minimum(chances, 1, out=chances)
+
+
+@lru_cache(maxsize=MOST_ASKS_KEPT)
+def _unpacked(packed: bytes) -> tuple[Ints, Floats]:
+    """The items, and their weights followed by a 0 for any other."""
+    with np.load(io.BytesIO(packed)) as asked:
+        return asked["gaps"].cumsum(), np.append(asked["weights"].astype(float), 0)
 
 
 def packed_weights(rising_items: Ints, weights: Floats) -> bytes:

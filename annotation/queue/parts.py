@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from eirel.values.arrays import positions
 from eirel.values.formats import json_text
 
 Ints = NDArray[np.int64]
@@ -19,8 +20,6 @@ DAY = 86_400_000_000
 WEEK = 7 * DAY
 # 1970 began on a Thursday, and weeks begin on Mondays.
 FIRST_MONDAY = -3 * DAY
-# A look-up table is quicker than a search, up to this many rows for each value that is wanted.
-DENSE = 8
 ENTRY_COLUMNS = "entry.id, entry.item_id, COALESCE(entry.draw, -1), entry.calls, entry.first_at, entry.candidate"
 
 
@@ -129,16 +128,3 @@ class Part:
 
 
 NOWHERE = Part(start=0, end=0)
-
-
-def positions(rising: Ints, wanted: Ints) -> Ints:
-    """Where each wanted value is, or -1."""
-    if not len(rising):
-        return np.full(len(wanted), -1)
-    low, span = rising[0], rising[-1] - rising[0] + 1
-    if span <= DENSE * len(wanted):
-        table = np.full(span + 2, -1)
-        table[rising - low + 1] = np.arange(len(rising))
-        return table.take(wanted - (low - 1), mode="clip")
-    places = np.minimum(np.searchsorted(rising, wanted), len(rising) - 1)
-    return np.where(rising[places] == wanted, places, -1)

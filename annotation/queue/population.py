@@ -11,7 +11,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from annotation.models import Entry, Pool
-from annotation.queue.parts import ENTRY_COLUMNS, Entries, Flags, Ints, name_code, positions
+from annotation.queue.parts import ENTRY_COLUMNS, Entries, Flags, Ints, name_code
+from eirel.values.arrays import positions
 from judges.ledger.mirroring import Mirror, Rows
 from judges.ledger.mirrors import Calls, case_codes
 

@@ -8,8 +8,9 @@ from django.db.models import OuterRef, Subquery
 from annotation.models import Pool
 from annotation.queue.population import Population
 from eirel.db.sql import chunks
+from eirel.values.arrays import positions
 from evals.decisions.traffic import Traffic
-from evals.stats.grouping import find, renumber
+from evals.stats.grouping import renumber
 from evals.stats.tables import Integers
 from judges.models import Item
 
@@ -49,7 +50,7 @@ class Contents:
         unjudged = chunks(pks[self._population.places(pks) < 0].tolist())
         if twins := {pk: twin for some in unjudged for pk, twin in with_twins.filter(pk__in=some) if twin}:
             pks = np.array([twins.get(pk, pk) for pk in given])
-        return find(self._keys, self._keys_of(pks))
+        return positions(self._keys, self._keys_of(pks))
 
 
 contents_of = lru_cache(maxsize=1)(Contents)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from eirel.values.documents import Document
 from eirel.values.problems import Problem
+from evals.decisions.contents import Contents
 from evals.decisions.measures import measure_on
 from evals.decisions.scoring import GroupScore, Refusable, Scoring, refusal
 from evals.decisions.study import Scope, Study, rows_of
@@ -96,10 +98,17 @@ class Contest:
         ]
 
 
+# The latest for each traffic, since a new label changes nothing in it.
+_contests: WeakKeyDictionary[Contents, tuple[Any, Contest]] = WeakKeyDictionary()
+
+
 def contest_in(study: Study, asked: Scope) -> Contest:
-    traffic = study.traffic
-    chosen = study.calls_in(asked, with_gaps=True)
-    return Contest.of(chosen, traffic.candidates, traffic.candidate, traffic.case, study.item)
+    traffic, (period, contest) = study.traffic, _contests.get(study.contents, (None, None))
+    if contest is None or period != (asked.since, asked.until):
+        chosen = study.calls_in(asked, with_gaps=True)
+        contest = Contest.of(chosen, traffic.candidates, traffic.candidate, traffic.case, study.item)
+        _contests[study.contents] = (asked.since, asked.until), contest
+    return contest
 
 
 def ranking(study: Study, asked: Scope) -> Ranking:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evals.stats.grouping import Cells, find, renumber
+from eirel.values.arrays import positions
+from evals.stats.grouping import Cells, renumber
 from evals.stats.prediction import Flags
 from evals.stats.tables import Integers
 from judges.ledger.mirroring import Rows
@@ -86,5 +87,5 @@ def _latest(verdicts: Rows, chosen: Flags, keys: Integers, wanted: Integers) -> 
         rows = rows[np.argsort(at, kind="stable")]
     # The spare last entry takes the keys that are not wanted.
     latest = np.full(len(wanted) + 1, -1)
-    np.maximum.at(latest, find(wanted, keys[rows]), np.arange(len(rows)))
+    np.maximum.at(latest, positions(wanted, keys[rows]), np.arange(len(rows)))
     return np.append(rows, -1)[latest[:-1]]

@@ -8,11 +8,11 @@ import numpy as np
 from django.db.models import Count, Exists, OuterRef
 
 from eirel.db.sql import chunks
+from eirel.values.arrays import positions
 from evals.decisions.contents import Contents
 from evals.decisions.measures import Measure
 from evals.decisions.traffic import Traffic
 from evals.models.hints import Hint
-from evals.stats.grouping import find
 from evals.stats.prediction import Flags, Opinion
 from evals.stats.tables import Floats, Integers
 from evals.validation.parts import spent_cases
@@ -68,7 +68,7 @@ def _witness(verdicts: Rows, contents: Contents) -> Witness:
     # The spare last entries take the verdicts on other items, and stand for no verdict.
     first = np.full(size + 1, count)
     np.minimum.at(
-        first, np.append(contents.of_pk, size)[find(contents.traffic.item_pks, verdicts["item"])], np.arange(count)
+        first, np.append(contents.of_pk, size)[positions(contents.traffic.item_pks, verdicts["item"])], np.arange(count)
     )
     label = np.append(verdicts["name"], -1)[first[:-1]]
     is_silent = np.array([*(not name for name in verdicts.names), True])[label]

@@ -86,15 +86,3 @@ def totals(groups: Integers, values: Floats | None, size: int) -> Floats:
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """Zero where there is nothing to divide by."""
     return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=bottom != 0)
-
-
-def find(ordered: Integers, keys: Integers) -> Integers:
-    """Each key's position among distinct ordered ones, or -1."""
-    if not len(ordered):
-        return np.full(len(keys), -1)
-    if (span := int(ordered[-1] - ordered[0])) < DENSE * len(keys):
-        positions = np.full(span + 3, -1)
-        positions[ordered - (ordered[0] - 1)] = np.arange(len(ordered))
-        return positions.take(keys - (ordered[0] - 1), mode="clip")
-    places = np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)
-    return np.where(ordered[places] == keys, places, -1)

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.decisions import arrays, product
+from eirel.values.arrays import positions
 from evals.stats.difference import repeated_looks_z
-from evals.stats.grouping import Cells, find, renumber
+from evals.stats.grouping import Cells, renumber
 from evals.stats.prediction import Design, Opinion, predict
 from evals.stats.scores import Groups
 
@@ -17,10 +18,10 @@ keys = st.lists(st.integers(0, 30) | st.integers(0, 2**40) | st.integers(0, 2**6
 @given(keys | st.lists(st.integers(0, 30)), st.lists(st.integers(-5, 40)))
 def test_renumbering_agrees_with_numpy(given_keys, wanted):
     numbers = np.array(given_keys, dtype=np.int64)
-    distinct, positions = renumber(numbers)
-    assert (distinct.tolist(), distinct[positions].tolist()) == (sorted(set(given_keys)), given_keys)
+    distinct, numbered = renumber(numbers)
+    assert (distinct.tolist(), distinct[numbered].tolist()) == (sorted(set(given_keys)), given_keys)
     expected = [distinct.tolist().index(key) if key in given_keys else -1 for key in wanted]
-    assert find(distinct, np.array(wanted, dtype=np.int64)).tolist() == expected
+    assert positions(distinct, np.array(wanted, dtype=np.int64)).tolist() == expected
 
 
 @settings(max_examples=150)
@@ -61,3 +62,10 @@ def test_intervals_cover_in_ordinary_use(db):
 def test_real_systems_are_scored_closely(db, shared_data):
     figures = [figure for figure in product.nq301(shared_data / "nq301", 2) if "error, in points" in figure.name]
     assert np.mean([figure.value for figure in figures]) < 3.5
+
+
+@pytest.mark.parametrize("rising", [[5, 6, 7, 8], [5, 7, 8], [5, 8, 10**12]])
+def test_positions_among_consecutive_dense_and_sparse_numbers(rising):
+    wanted = [8, -1, 4, 5, 9, 6, 10**12, 0]
+    expected = [rising.index(each) if each in rising else -1 for each in wanted]
+    assert positions(np.array(rising), np.array(wanted)).tolist() == expected
