@@ -50,7 +50,7 @@ class Rows:
 
 
 class Mirror:
-    """The rows of one key, such as a segment. They are read in SQL: the ORM takes five times as long over each."""
+    """The rows of one key, such as a segment. They are read in SQL: the ORM takes four times as long over each."""
 
     model: ClassVar[type[Model]]
     # What tells a row from another with its id, as in a restored database.
