@@ -78,9 +78,16 @@ def kinds_by_judge_id() -> dict[str, JudgeKind]:
 def each_in_use(defaults: Sequence[JudgeVersion]) -> list[JudgeVersion]:
     """Takes the versions that the environment describes."""
     picks = Choice.objects.filter(judge_id__in=[each.judge_id for each in defaults], environment=environment_digest())
-    picked = catalogue.all_stored(picks.values_list("version_id", flat=True)).values()
+    picked = map(_without_stale_cascade, catalogue.all_stored(picks.values_list("version_id", flat=True)).values())
     runnable = {version.judge_id: version for version in picked if can_run(version)}
     return [runnable.get(version.judge_id, version) for version in each_as_stored(defaults)]
+
+
+def _without_stale_cascade(version: JudgeVersion) -> JudgeVersion:
+    """A threshold was fitted to its own release's embedded rules. The judge behind it, perhaps tuned, stays in use."""
+    if version.cascade and not version.cascade.first.runs_at(endpoint()):
+        return catalogue.as_stored(version.changed(cascade=None))
+    return version
 
 
 def versions_in_use() -> dict[str, JudgeVersion]:

@@ -9,13 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judges import ledger
+from judges.definitions import versions
+from judges.definitions.choices import use
 from judges.definitions.environment import configured
 from judges.definitions.fittings import Example, PassMark, ScoreMap
 from judges.definitions.kinds import EVAL, MULTI, Finding
 from judges.definitions.versions import EMBEDDED_MODEL, Cascade, JudgeVersion
 from judges.grading import reuse
 from judges.grading.background import grade_all, records_of
-from judges.grading.calls import Judge, shape_of
+from judges.grading.calls import Judge, judge_in_use, shape_of
 from judges.grading.responses import respond
 from judges.models import Call, Verdict
 from tests.rig.provider import CALL_COST, MODEL, completion, error, verdict
@@ -152,3 +154,12 @@ def test_abstentions_and_outages_are_never_reused(local_provider, failure):
     assert all(isinstance(each, str) for each in run(configured(EVAL), *[eval_request(reuse=True)] * 2))
     local_provider.script(verdict())
     assert run(configured(EVAL), eval_request(reuse=True))[0]["reused"] is False
+
+
+def test_a_cascade_on_another_releases_rules_gives_way_to_the_judge_behind_it(local_provider, monkeypatch):
+    tuned = configured(EVAL).changed(max_tokens=77)
+    cascade = tuned.changed(cascade=cascade_of().cascade)
+    use(cascade, "test")
+    assert judge_in_use("eval").version == cascade
+    monkeypatch.setattr(versions, "EMBEDDED_METHOD", "embedded-next")
+    assert judge_in_use("eval").version == tuned
