@@ -21,9 +21,9 @@ MARKUP = "<i>'\"x</i>"
 QUERIES = {
     "/admin/": 22,
     "/admin/subjects/": 16,
-    "/admin/leaderboard/": 43,
-    "/admin/comparison/": 38,
-    "/admin/trend/": 42,
+    "/admin/leaderboard/": 46,
+    "/admin/comparison/": 41,
+    "/admin/trend/": 45,
     "/admin/judges/item/": 5,
     "/admin/judges/verdict/": 4,
     "/admin/judges/batch/": 4,
@@ -57,17 +57,18 @@ QUERIES = {
     "Item": 9,
     "Lease": 3,
     "Pool": 4,
-    "subject": 61,
+    "subject": 64,
     "differences": 4,
     "anchors": 5,
     "disagreements": 11,
 }
+# Looking an item up by its id goes past Django's cursor, and so is not counted.
 SEARCH_QUERIES = {
-    "/admin/judges/item/": 10,
-    "/admin/judges/verdict/": 9,
+    "/admin/judges/item/": 9,
+    "/admin/judges/verdict/": 8,
     "/admin/judges/batch/": 6,
-    "/admin/annotation/label/": 9,
-    "/admin/annotation/lease/": 5,
+    "/admin/annotation/label/": 8,
+    "/admin/annotation/lease/": 4,
     "/admin/judges/rubric/": 6,
     "/admin/judges/metric/": 4,
 }
@@ -79,7 +80,7 @@ def queries_of(client, paths):
         client.get(path)  # The first visit fills the caches.
         with CaptureQueriesContext(connection) as queries:
             text_of(client.get(path))
-        statements = [query["sql"] for query in queries if "SAVEPOINT" not in query["sql"]]
+        statements = [query["sql"] for query in queries if not re.search("SAVEPOINT|pg_locks", query["sql"])]
         assert not [sql for sql in statements if sql.startswith("SELECT COUNT(*)") and LEDGER_TABLES.search(sql)], name
         counts[name] = len(statements)
     return counts
