@@ -1,3 +1,4 @@
+import signal
 from contextlib import suppress
 from typing import Any
 
@@ -31,6 +32,8 @@ def drop_dead_connection(**_: Any) -> None:
 @worker_shutting_down.connect
 def wind_down(**_: Any) -> None:
     shutting_down.set()
+    # At a second Ctrl-C, Celery would leave at once, without the verdicts that are being paid for.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @worker_shutdown.connect

@@ -1,7 +1,6 @@
 """The processes that `serve` runs beside the web server."""
 
 import logging
-import multiprocessing
 import os
 import signal
 import subprocess
@@ -9,10 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from importlib import import_module
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
 
 logger = logging.getLogger(__name__)
 
@@ -28,14 +24,6 @@ def stop_with_parent(parent: int) -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True, name="parent-watch").start()
-
-
-def load_application(losses: Connection, module: str) -> Any:
-    """Runs in each web process, before Django is set up."""
-    if parent := multiprocessing.parent_process():
-        stop_with_parent(parent.pid or 0)
-    loss_listeners.append(losses.send)
-    return import_module(module).application
 
 
 def report_lost(calls: int) -> None:

@@ -92,10 +92,12 @@ def test_serve_replaces_a_killed_worker(judged, provider):
     assert_finishes(judged, provider, batch, IN_FLIGHT)
 
 
-def test_sigterm_in_a_batch_pays_for_nothing_twice(judged, provider):
+@pytest.mark.parametrize("how", ["SIGTERM", "Ctrl-C again and again"])
+def test_a_stop_in_a_batch_pays_for_nothing_twice(judged, provider, how):
     server = judged.serve()
     batch = start_batch(judged, provider)
-    assert server.terminate() == 0
+    server.stop(how)
+    assert server.popen.wait(90) == 0, judged.log
     assert provider.calls < 300
     judged.serve()
     assert_finishes(judged, provider, batch, 0)

@@ -1,7 +1,5 @@
 import json
-import os
 import re
-import signal
 import stat
 import subprocess
 import sys
@@ -13,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.rig.provider import verdict
 from tests.rig.servers import wait_for
-from tests.rig.service import POSTGRES_URL, ROOT, Service, eval_request
+from tests.rig.service import POSTGRES_URL, ROOT, STOPS, Service, eval_request
 
 
 def family_of(process):
@@ -49,7 +47,7 @@ def test_the_first_start_keeps_its_secrets_private(service):
     assert (second.returncode, "Cannot listen" in second.stderr) == (1, True)
 
 
-@pytest.mark.parametrize("how", ["SIGTERM", "Ctrl-C", "SIGKILL of the parent alone"])
+@pytest.mark.parametrize("how", STOPS)
 def test_stopping_finishes_the_calls_in_flight_and_leaves_no_process(judged, provider, how):
     server = judged.serve()
     judged.wait_until_ready()
@@ -58,13 +56,11 @@ def test_stopping_finishes_the_calls_in_flight_and_leaves_no_process(judged, pro
     with ThreadPoolExecutor(8) as callers:
         calls = [callers.submit(judged.http.post, "/v1/judge/eval", json=eval_request(str(n))) for n in range(8)]
         wait_for(lambda: provider.calls == 8)
-        if how == "Ctrl-C":
-            os.killpg(server.pid, signal.SIGINT)
-        else:
-            server.popen.send_signal(signal.SIGTERM if how == "SIGTERM" else signal.SIGKILL)
+        server.stop(how)
         assert all(call.result().json()["req_id"] for call in calls)
-    assert server.popen.wait(60) == (-9 if how.startswith("SIGKILL") else 0)
+    assert server.popen.wait(60) == (-9 if how.startswith("SIGKILL") else 0), judged.log
     wait_for(lambda: all_gone(family), what="every process to end")
+    assert len(judged.export("verdicts")) == 8
     assert json.loads(judged.run("validate", "--json").stdout)["judges"]["auto_validate"] is False
 
 

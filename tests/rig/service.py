@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -18,6 +19,13 @@ ROOT = Path(__file__).parents[2]
 POSTGRES_URL = os.environ.get("TEST_POSTGRES_URL")
 SHARED_DATA = ROOT.parent / "shared" / "data"
 API = "/tt/api/v1"
+STOPS = {
+    "SIGTERM": [(os.kill, signal.SIGTERM)],
+    "Ctrl-C": [(os.killpg, signal.SIGINT)],
+    "Ctrl-C again and again": [(os.killpg, signal.SIGINT)] * 4,
+    "SIGTERM to every process, again and again": [(os.killpg, signal.SIGTERM)] * 4,
+    "SIGKILL of the parent alone": [(os.kill, signal.SIGKILL)],
+}
 
 
 class Process:
@@ -35,6 +43,12 @@ class Process:
                 start_new_session=True,
             )
         self.pid = self.popen.pid
+
+    def stop(self, how):
+        """Sends one of STOPS, and does not wait for the end."""
+        for send, number in STOPS[how]:
+            send(self.pid, number)
+            time.sleep(0.05)
 
     def terminate(self):
         self.popen.terminate()

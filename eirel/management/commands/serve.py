@@ -13,7 +13,8 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from eirel.accounts.first_admin import create_first_admin
-from eirel.runtime.processes import Supervisor, load_application
+from eirel.runtime.processes import Supervisor
+from eirel.runtime.web_process import load_application
 from eirel.terminal import commands
 
 MAX_CONNECTIONS = 8192
