@@ -33,7 +33,7 @@ class Body:
         self.declared = declared
         self.limit = limit
         self.size = 0
-        self.has_more = True
+        self.has_more = declared != 0
 
     @property
     def is_oversize(self) -> bool:
@@ -75,9 +75,10 @@ class Body:
 
     async def _next_part(self) -> bytes:
         message = await self.receive()
-        self.has_more = message.get("more_body", False)
-        if message["type"] == "http.disconnect":
-            raise CallerLeft
         part = message.get("body", b"")
         self.size += len(part)
+        # The server tells of the end in a message of its own, which costs as much as the body's.
+        self.has_more = message.get("more_body", False) and self.size != self.declared
+        if message["type"] == "http.disconnect":
+            raise CallerLeft
         return part

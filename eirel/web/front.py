@@ -150,6 +150,6 @@ def without_charset(content_type: bytes) -> bytes:
 
 
 async def respond(response: HttpResponse, send: Send, *extra: Header) -> None:
-    headers = [(name.encode(), value.encode("latin1")) for name, value in response.headers._store.values()]
+    headers = [(name.encode(), value.encode("latin1")) for name, value in response.items()]
     await send({"type": "http.response.start", "status": response.status_code, "headers": [*headers, *extra]})
     await send({"type": "http.response.body", "body": response.content})

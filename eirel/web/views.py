@@ -11,6 +11,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest, HttpResponseBase
 from django.http.request import split_domain_port, validate_host
+from pydantic_core import from_json
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -22,20 +23,23 @@ from eirel.web.errors import as_problem, problem_response
 
 logger = logging.getLogger(__name__)
 
-# Apart, as a pattern with a fixed start is searched far faster. A whole pair of escapes matches too.
-ESCAPED_SURROGATE, ENCODED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]"), re.compile(rb"\xed[\xa0-\xbf]")
 SURROGATE = re.compile("[\ud800-\udfff]")
 # Mending these could make two names into one, so they are left for their checks to refuse.
 NAME_FIELDS = {"segment", "item_id", "candidate", "case"}
 
 
-def json_body(request: Request | HttpRequest) -> Any:
+def _sent_json(request: Request | HttpRequest) -> bytes:
     # A web page cannot send this content type to another site without that site's consent.
     if request.META.get("CONTENT_TYPE", "").partition(";")[0].strip().lower() != "application/json":
         raise Problem(415, "bad_request", "Send the body as JSON, with `Content-Type: application/json`.")
+    return request.body
+
+
+def json_body(request: Request | HttpRequest) -> Any:
+    sent = _sent_json(request)
     try:
         # Unlike orjson, json lets NaN and lone surrogates through to the check that names their field.
-        return json.loads(request.body)
+        return json.loads(sent)
     except RecursionError:
         raise Invalid("body: is nested too deeply") from None
     except UnicodeDecodeError as error:
@@ -48,9 +52,15 @@ def json_body(request: Request | HttpRequest) -> Any:
 
 def judged_body(request: Request | HttpRequest) -> Any:
     """A request to judge, or a batch of them. Half an emoji, as a stream cut short leaves it, becomes U+FFFD."""
-    body = json_body(request)
-    if not isinstance(body, dict) or not _may_hold_surrogate(request.body):
-        return body
+    try:
+        # It refuses such a half, so what it reads needs no mending.
+        return from_json(_sent_json(request), cache_strings="keys")
+    except ValueError:
+        body = json_body(request)
+    return _mended(body) if isinstance(body, dict) else body
+
+
+def _mended(body: dict[str, Any]) -> Any:
     try:
         mended = json.loads(SURROGATE.sub("\ufffd", json.dumps(body, ensure_ascii=False)))
     except RecursionError:
@@ -60,11 +70,6 @@ def judged_body(request: Request | HttpRequest) -> Any:
         if isinstance(sent, dict):
             kept.update({name: sent[name] for name in NAME_FIELDS & sent.keys()})
     return mended
-
-
-def _may_hold_surrogate(raw: bytes) -> bool:
-    # Looking for one byte is far cheaper than a pattern, and most bodies hold neither.
-    return bool((b"\\" in raw and ESCAPED_SURROGATE.search(raw)) or (b"\xed" in raw and ENCODED_SURROGATE.search(raw)))
 
 
 @lru_cache(maxsize=64)

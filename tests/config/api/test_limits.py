@@ -128,3 +128,13 @@ def test_a_claim_is_capped_rather_than_refused(world):
         items = world.post(CLAIM, {"k": k, "strategy": "starved_segments", "segment": "crowded"})["items"]
         assert len(items) == expected
         world.post(RELEASE, {"req_ids": [item["req_id"] for item in items]})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("path", [COMPOSITE, OUTCOMES])
+def test_a_length_beside_chunks_does_not_cut_the_body(world, path, order):
+    content = json.dumps(Operation("POST", path).example).encode()
+    chunks = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (content[:9], content[9:], b""))
+    framing = [b"Content-Length: 9", b"Transfer-Encoding: chunked"][::order]
+    head = [f"POST {path} HTTP/1.1".encode(), b"Host: localhost", b"Content-Type: application/json", *framing]
+    assert send_raw(world, head, chunks).is_success
