@@ -10,6 +10,7 @@ from typing import Any
 import uvloop
 from granian import loops
 
+from eirel.runtime.descriptors import make_room_for_sockets
 from eirel.runtime.processes import loss_listeners, stop_with_parent
 
 
@@ -41,5 +42,6 @@ def build_loop() -> asyncio.AbstractEventLoop:
 def load_application(losses: Connection, module: str) -> Any:
     if parent := multiprocessing.parent_process():
         stop_with_parent(parent.pid or 0)
+    make_room_for_sockets()
     loss_listeners.append(losses.send)
     return import_module(module).application

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 
+from eirel.runtime.descriptors import make_room_for_sockets
 from judges.provider.cut_prompts import is_surely_cut, may_be_cut
 from judges.provider.dialect import Dialect, Wording
 from judges.provider.failures import JudgeFailure
@@ -72,6 +73,7 @@ class Provider:
         # The SDK takes a second to import, which commands that call no provider need not pay.
         from judges.provider.client import Client  # noqa: PLC0415
 
+        make_room_for_sockets()
         self.client = Client()
         self.limiter = Limiter(settings.JUDGE_CONCURRENCY)
         self.stagger = Stagger()

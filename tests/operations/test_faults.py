@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import os
+import resource
 import sqlite3
 import threading
 import time
@@ -125,7 +126,13 @@ def test_a_caller_who_hangs_up_is_still_recorded(judged, provider):
 
 def test_a_thousand_calls_in_flight(judged, provider):
     judged.env["EIREL_EVAL_JUDGE_CONCURRENCY"] = "256"
-    judged.serve("--web-only")
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # As systemd starts a service.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, ceiling))
+    try:
+        judged.serve("--web-only")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, 4096), ceiling))
     provider.respond = lambda _: verdict(delay=1)
 
     async def crowd():
