@@ -1,6 +1,7 @@
 """A request's body as it arrives. Little of it is held, or even taken, before its sender has been checked."""
 
 import asyncio
+import io
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -44,10 +45,11 @@ class Body:
 
     async def read_start(self) -> bytes:
         """All of an ordinary body. Of a larger one, only what it takes to know that it is larger."""
-        parts = []
+        # Joining a list of parts would hold the body twice.
+        start = io.BytesIO()
         while self.has_more and (self.declared or self.size) <= BODY_LIMIT:
-            parts.append(await self._next_part())
-        return b"".join(parts)
+            start.write(await self._next_part())
+        return start.getvalue()
 
     async def read(self) -> bytes:
         """The next part, for a view that has checked the caller."""

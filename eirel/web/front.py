@@ -8,7 +8,7 @@ loop, and everything else goes through the WSGI handler in a bounded pool of thr
 import io
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote_from_bytes
 
@@ -29,6 +29,7 @@ Hook = Callable[[], Awaitable[None]]
 
 THREADS = 12
 BOUNDARY = re.compile(rb';\s*boundary=("[^";]*"|[^";]*)', re.IGNORECASE)
+WHOLE_BODY = "eirel.whole_body"
 ASCII = bytes(range(128))
 
 
@@ -36,7 +37,7 @@ class Front:
     def __init__(
         self, wsgi: Any, *, lean_urls: str, body_limits: Mapping[str, int], on_startup: Hook, on_shutdown: Hook
     ) -> None:
-        self.ordinary: Any = WSGIMiddleware(wsgi, workers=THREADS)
+        self.ordinary: Any = WSGIMiddleware(partial(with_held_body, wsgi), workers=THREADS)
         # Ordinary Django loads its URLs, and NumPy with them, only when it is first called.
         self.lean_urls = lean_urls
         self.body_limits = body_limits
@@ -81,6 +82,8 @@ class Front:
             # Django reads a chunked body as empty. Told more than it may be, it reads to the end or the limit.
             scope["headers"].append((b"content-length", b"%d" % (body.limit + 1 if body.has_more else len(start))))
         held = [start]
+        if not body.has_more:
+            scope[WHOLE_BODY] = held.pop()
 
         async def receive() -> Message:
             return {
@@ -106,6 +109,13 @@ class Front:
         await receive()
         await self.on_shutdown()
         await send({"type": "lifespan.shutdown.complete"})
+
+
+def with_held_body(wsgi: Any, environ: dict[str, Any], start_response: Any) -> Any:
+    """The bridge would fetch it from the event loop, and copy it three times."""
+    if (body := environ["asgi.scope"].pop(WHOLE_BODY, None)) is not None:
+        environ["wsgi.input"] = io.BytesIO(body)
+    return wsgi(environ, start_response)
 
 
 @lru_cache(maxsize=256)
