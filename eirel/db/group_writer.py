@@ -23,10 +23,13 @@ logger = logging.getLogger(__name__)
 Row = TypeVar("Row")
 Receipt = TypeVar("Receipt")
 
-MAX_GROUP = 500
+# A longer group saves little, and keeps its first callers waiting for its last row.
+MAX_GROUP = 80
 WORTHWHILE_GROUP = 32
 TURNS_BETWEEN_ROWS = 6
 RETRY_SECONDS = 0.25
+LULL_SECONDS = 0.1
+ROWS_WORTH_A_CHECKPOINT = 100
 PROGRESS_KEPT = timedelta(days=365)
 
 
@@ -72,6 +75,8 @@ class GroupWriter(Generic[Row, Receipt]):
         self._committing: list[Waiting[Row, Receipt]] = []
         self._flusher: asyncio.Task[None] | None = None
         self._busy_since = 0.0
+        self._rows_since_lull = 0
+        self._lull: asyncio.TimerHandle | None = None
 
     @property
     def stalled_seconds(self) -> float:
@@ -86,10 +91,12 @@ class GroupWriter(Generic[Row, Receipt]):
         return committed
 
     async def close(self) -> None:
+        self._cancel_lull()
         await asyncio.wrap_future(self._thread.submit(lambda: connection.close()))
         self._thread.shutdown()
 
     async def _flush(self) -> None:
+        self._cancel_lull()
         while self._waiting:
             await self._gather()
             await self._take_group()
@@ -99,6 +106,18 @@ class GroupWriter(Generic[Row, Receipt]):
                 self._committing = []
                 for waiting, receipt in zip(group, receipts, strict=True):
                     waiting.settle(receipt)
+                self._rows_since_lull += len(group)
+        if self._rows_since_lull >= ROWS_WORTH_A_CHECKPOINT:
+            self._lull = asyncio.get_running_loop().call_later(LULL_SECONDS, self._use_lull)
+
+    def _use_lull(self) -> None:
+        """Calls come in bursts. Left until it is due, SQLite's checkpoint would hold one of them up."""
+        self._rows_since_lull = 0
+        self._thread.submit(_checkpoint)
+
+    def _cancel_lull(self) -> None:
+        if self._lull:
+            self._lull.cancel()
 
     async def _gather(self) -> None:
         """A commit costs as much as twenty rows. So it waits while rows keep coming, but never for the clock."""
@@ -147,6 +166,11 @@ def _attempt(group: Group[Receipt]) -> Sequence[Receipt | None]:
     except Error:
         connection.close()
         raise
+
+
+def _checkpoint() -> None:
+    if connection.vendor == "sqlite" and connection.connection:
+        connection.connection.checkpoint_if_free()
 
 
 def _advance(writer: str, number: int) -> int:

@@ -40,6 +40,11 @@ class Connection(sqlite3.Connection):
         with self.line.at_the_head(deadline):
             return PatientCursor(self).checkpoint("TRUNCATE", deadline)
 
+    def checkpoint_if_free(self) -> None:
+        now = time.monotonic()
+        with suppress(sqlite3.OperationalError), self.line.at_the_head(now):
+            PatientCursor(self).checkpoint("FULL", now)
+
 
 class PatientCursor(sqlite3.Cursor):
     connection: Connection
