@@ -3,6 +3,7 @@
 import json
 import time
 from pathlib import Path
+from statistics import median
 
 from bench.datasets import write_items
 from bench.load import judge_body, run_load
@@ -34,6 +35,10 @@ def run_batch(service: Service, count: int, role: str = "eval") -> tuple[float, 
     return count / (time.perf_counter() - started), batch
 
 
+def bare_rate(count: int) -> float:
+    return run_load(f"{URL}/chat/completions", judge_body("eval"), CONCURRENCY, calls=count).rate
+
+
 def run(folder: Path, peer: str | None) -> None:
     with Service(folder, **ENV) as service:
         with stand_in(delay=1):
@@ -41,12 +46,12 @@ def run(folder: Path, peer: str | None) -> None:
             service.wait_until_ready()
             run_batch(service, 1)
             rates = {}
-            for count in (2000, 10_000):
-                bare = run_load(f"{URL}/chat/completions", judge_body("eval"), CONCURRENCY, calls=count).rate
-                rate = rates[count] = run_batch(service, count)[0]
-                show(
-                    f"batch of {count:,}, 1 s provider", rate, "/s", f"{rate / bare:.1%} of a bare client's {bare:.0f}"
-                )
+            for count, turns in ((2000, 5), (10_000, 1)):
+                pairs = [(bare_rate(count), run_batch(service, count)[0]) for _ in range(turns)]
+                bare, rates[count] = map(median, zip(*pairs, strict=True))
+                each = ", ".join(f"{ours / theirs:.1%}" for theirs, ours in pairs)
+                remark = f"{rates[count] / bare:.1%} of a bare client's {bare:.0f}; by turn: {each}"
+                show(f"batch of {count:,}, 1 s provider", rates[count], "/s", remark)
         with stand_in(delay=1, refused_share=0.1):
             refused, _ = run_batch(service, 2000)
             show("batch of 2,000, a tenth answering 429", refused, "/s", f"{refused / rates[2000]:.0%} of no faults")

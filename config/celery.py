@@ -54,7 +54,7 @@ if settings.REDIS_URL:
 else:
     app.conf.broker_url = "filesystem://localhost"
     app.conf.broker_transport = "eirel.runtime.broker:Transport"
-    app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.025}
+    app.conf.broker_transport_options = {"folder": settings.DATA_DIR / "broker", "polling_interval": 0.01}
 
 
 @setup_logging.connect

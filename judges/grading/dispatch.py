@@ -12,7 +12,7 @@ from eirel.runtime.event_loop import in_database_thread
 
 Work = TypeVar("Work")
 
-MAX_CHUNK = 96
+MAX_CHUNK = 128
 POLL_SECONDS = 0.25
 
 
@@ -39,17 +39,18 @@ async def drive(take: Callable[[int], list[Work]], handle: Callable[[Work], Coro
         if not task.cancelled() and (error := task.exception()):
             errors.append(error)
         start_waiting()
-        if not running or (len(waiting) < chunk and not ran_dry):
+        # Taking more competes with the calls that are going out, so it waits for a lull unless it must not.
+        if not running or not (waiting or ran_dry):
             wants_more.set()
 
     try:
         while not errors:
             if len(waiting) < chunk:
-                taken = await in_database_thread(take, chunk)
+                # Enough for every free place at once, as taking more would hold up the calls that are going out.
+                taken = await in_database_thread(take, max(chunk, settings.JUDGE_CONCURRENCY - len(running)))
                 ran_dry = not taken
                 waiting.extend(taken)
                 start_waiting()
-                # Spare pieces can wait. Taking them now would hold up the calls that are just going out.
                 if taken and len(running) < settings.JUDGE_CONCURRENCY:
                     continue
             if not running:
