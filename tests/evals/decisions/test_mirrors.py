@@ -1,4 +1,3 @@
-import threading
 from datetime import timedelta
 
 import pytest
@@ -11,7 +10,8 @@ from judges import ledger as store
 from judges.ledger import mirroring
 from judges.ledger.mirrors import Calls
 from judges.ledger.records import NewCall, NewItem, NewVerdict, Record
-from judges.models import Call, Import, Subject
+from judges.models import Import, Subject
+from tests.evals.decisions.slow_writer import uncommitted_call
 from tests.rig import ledger
 
 
@@ -78,20 +78,7 @@ def test_other_rows_under_the_same_ids_are_noticed(db):
 def test_a_late_commit_is_noticed():
     subject = ledger.traffic(["wrong"])
     stored = store.find_items([ledger.name(0)])[ledger.name(0)]
-    has_written, may_commit = threading.Event(), threading.Event()
-
-    def write_slowly():
-        with transaction.atomic():
-            Call.objects.create(item_id=stored.pk, at=timezone.now(), purpose="import", case="slow")
-            has_written.set()
-            may_commit.wait(30)
-        connection.close()
-
-    writer = threading.Thread(target=write_slowly)
-    writer.start()
-    has_written.wait(30)
-    ledger.traffic(["correct"], start=1)
-    assert labels_of(subject) == labels_of(subject) == ["wrong", "correct"]
-    may_commit.set()
-    writer.join()
+    with uncommitted_call(stored.pk):
+        ledger.traffic(["correct"], start=1)
+        assert labels_of(subject) == labels_of(subject) == ["wrong", "correct"]
     assert labels_of(subject) == ["wrong", "wrong", "correct"]

@@ -2,11 +2,10 @@
 
 import json
 import random
-import threading
 from datetime import timedelta
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
 from annotation.queue import population
@@ -18,6 +17,7 @@ from evals.decisions.ranking import ranking
 from judges.ledger import mirroring
 from judges.ledger.mirrors import Calls
 from judges.models import Call, Item, Pack, Subject
+from tests.evals.decisions.slow_writer import uncommitted_call
 from tests.rig import ledger
 
 
@@ -139,22 +139,9 @@ def test_removed_items_leave_the_packs(settings):
 @pytest.mark.django_db(transaction=True)
 def test_nothing_is_packed_while_a_lower_id_may_still_be_committed():
     ledger.traffic(["wrong"])
-    item, has_written, may_commit = Item.objects.get(), threading.Event(), threading.Event()
-
-    def write_slowly():
-        with transaction.atomic():
-            Call.objects.create(item=item, at=timezone.now(), purpose="import", case="slow")
-            has_written.set()
-            may_commit.wait(30)
-        connection.close()
-
-    writer = threading.Thread(target=write_slowly)
-    writer.start()
-    has_written.wait(30)
-    ledger.traffic(ledger.truth(70), start=1)
-    Calls("default").pack()
-    may_commit.set()
-    writer.join()
+    with uncommitted_call(Item.objects.get().pk):
+        ledger.traffic(ledger.truth(70), start=1)
+        Calls("default").pack()
     assert not Pack.objects.exists()
     Calls("default").pack()
     assert (Pack.objects.count(), len(Calls("default").read())) == (2, 72)
