@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -44,6 +45,8 @@ def run(folder: Path, peer: str | None) -> None:
     with Service(folder) as service:
         fill(service)
         time_command("rank, 1,000,000 calls that are not packed yet", service, "rank")
+        ((packed,),) = service.sql("SELECT SUM(LENGTH(columns)) FROM judges_pack")
+        show("packs, for each call", packed / (CANDIDATES * CASES), "bytes")
         time_command("rank", service, "rank")
         time_command("versus", service, "versus", "system-0", "system-249")
         service.serve("--web-only")
@@ -51,15 +54,14 @@ def run(folder: Path, peer: str | None) -> None:
         show("GET ranking, the first time in a process", seconds_of(lambda: service.get(f"{subject}/ranking")), "s")
         numbers = count()
 
-        def after_a_write(path: str) -> float:
+        def add_a_call() -> None:
             name = f"late-{next(numbers)}"
             item = {"question": "Question 0", "answer": name, "candidate": "system-0"}
             verdict = {"item_id": name, "item": item, "judge": "outside", "label": "wrong"}
             if rejected := service.post(f"{API}/evals/verdicts", {"verdicts": [verdict]})["rejected"]:
                 raise SystemExit(f"A verdict was rejected: {rejected[0]}")
-            return 1000 * seconds_of(lambda: service.get(path))
 
-        def after_a_label(path: str, role: str) -> float:
+        def add_a_label(role: str = "annotator") -> None:
             """An annotator's is on an item from the queue. An admin's own choice changes more."""
             headers, req_id = service.auth(role), str(next(numbers) * 997)
             if role == "annotator":
@@ -68,13 +70,22 @@ def run(folder: Path, peer: str | None) -> None:
             outcomes = {"outcomes": [{"req_id": req_id, "label": "wrong"}]}
             if rejected := service.post(f"{API}/outcomes", outcomes, headers)["rejected"]:
                 raise SystemExit(f"A label was rejected: {rejected[0]}")
+
+        def after(path: str, writes: list[Callable[[], None]]) -> float:
+            for write in writes:
+                write()
             return 1000 * seconds_of(lambda: service.get(path))
 
+        changes: dict[str, list[Callable[[], None]]] = {
+            "a new call": [add_a_call],
+            "an annotator's label": [add_a_label],
+            "an admin's label": [lambda: add_a_label("admin")],
+            "a call and an annotator's label": [add_a_call, add_a_label],
+        }
         show("POST ask", 1000 * seconds_of(lambda: service.post(f"{subject}/ask", {"labels": 100})), "ms")
         for route in ROUTES:
             path = f"{subject}/{route}"
             show(f"GET {route}", median_ms(lambda path=path: service.get(path), 7), "ms")
-            show("the same, after a new call", median(after_a_write(path) for _ in range(7)), "ms")
-            for role in ("annotator", "admin"):
-                show(f"the same, after an {role}'s label", median(after_a_label(path, role) for _ in range(7)), "ms")
+            for change, writes in changes.items():
+                show(f"the same, after {change}", median(after(path, writes) for _ in range(7)), "ms")
         show("web process's memory", web_process(service).memory_info().rss / 2**20, "MB")
