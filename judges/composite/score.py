@@ -116,6 +116,6 @@ def _below_floor(metric: str, score: float | None) -> str | None:
 
 
 def _efficiency(request: CompositeRequest) -> float:
-    budgets = ((request.latency_ms, request.latency_budget_ms), (request.cost_usd, request.cost_budget_usd))
-    used = max((spent / budget for spent, budget in budgets if budget), default=0.0)
-    return min(1.0, max(0.5, 1.5 - used))
+    time_used = request.latency_ms / request.latency_budget_ms if request.latency_budget_ms else 0.0
+    money_used = request.cost_usd / request.cost_budget_usd if request.cost_budget_usd else 0.0
+    return min(1.0, max(0.5, 1.5 - max(time_used, money_used)))
